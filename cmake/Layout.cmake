@@ -1,0 +1,55 @@
+# The files of an install that are more than a copy of a program.
+
+set(scripts "${CMAKE_CURRENT_LIST_DIR}")
+set(plugin "")
+
+if("plugin" IN_LIST chosen_parts)
+  set(plugin "${release}/libcompass.so")
+  list(APPEND cargo_outputs "${plugin}")
+  compass_copy("${plugin}" lib/libcompass.so)
+endif()
+
+if("driver" IN_LIST chosen_parts)
+  list(APPEND cargo_outputs "${release}/compass-driver")
+  foreach(driver compass-cc compass-c++ compass-fc)
+    compass_make(
+      bin/${driver}
+      COMMAND "${CMAKE_COMMAND}" "-DLLVM_BIN=${llvm_bin}" "-DDRIVER=${release}/compass-driver"
+              "-DPLUGIN=${plugin}" -DOUTPUT=bin/${driver} -P "${scripts}/StampDriver.cmake"
+      DEPENDS "${release}/compass-driver" "${scripts}/StampDriver.cmake" ${plugin})
+  endforeach()
+endif()
+
+if("runtime" IN_LIST chosen_parts)
+  set(headers "${PROJECT_SOURCE_DIR}/runtime/include")
+  list(APPEND cargo_outputs "${runtime_archive}")
+  set(fortran_object "")
+  set(fortran_module "")
+  if(EXISTS "${headers}/compass.f90")
+  compass_copy("${headers}/compass.h" include/compass.h)
+  compass_copy("${headers}/compass.f90" include/compass.f90)
+
+  if(COMPASS_FLANG)
+    set(fortran_object "${stage}/compass_module.o")
+    set(fortran_module "${stage}/include/compass.mod")
+    # flang leaves an unchanged module file alone, which would keep it out of date.
+    compass_make(
+      include/compass.mod
+      COMMAND "${COMPASS_FLANG}" -O2 -fPIC -c include/compass.f90 -module-dir include
+              -o "${fortran_object}"
+      COMMAND "${CMAKE_COMMAND}" -E touch include/compass.mod
+      BYPRODUCTS "${fortran_object}"
+      DEPENDS "${stage}/include/compass.f90")
+  endif()
+  endif()
+
+  compass_make(
+    lib/libcompass_rt.a
+    COMMAND "${CMAKE_COMMAND}" "-DLLVM_BIN=${llvm_bin}" "-DARCHIVE=${runtime_archive}"
+            "-DMEMBERS=${fortran_object}" -DOUTPUT=lib/libcompass_rt.a
+            -P "${scripts}/SealRuntime.cmake"
+    DEPENDS "${runtime_archive}" "${scripts}/SealRuntime.cmake" ${fortran_module})
+  compass_copy("${scripts}/link.ld" lib/libcompass_link.a)
+endif()
+
+compass_copy("${PROJECT_SOURCE_DIR}/LICENSE" share/doc/compass/copyright)

@@ -1,0 +1,51 @@
+//! The files of an install, found from the running program so that the tree can be moved.
+
+use std::path::PathBuf;
+
+use crate::{Error, Language};
+
+/// A folder with `bin/`, `lib/` and `include/`.
+#[derive(Clone, Debug)]
+pub struct Install {
+    pub prefix: PathBuf,
+}
+
+impl Install {
+    /// The install whose `bin/` holds the running program.
+    pub fn locate() -> Result<Self, Error> {
+        let mut prefix = std::env::current_exe().map_err(Error::Lost)?;
+        prefix.pop();
+        prefix.pop();
+        Ok(Self { prefix })
+    }
+
+    pub fn driver(&self, language: Language) -> PathBuf {
+        self.prefix.join("bin").join(language.driver_name())
+    }
+
+    pub fn include(&self) -> PathBuf {
+        self.prefix.join("include")
+    }
+
+    pub fn plugin(&self) -> Result<PathBuf, Error> {
+        self.library("libcompass.so")
+    }
+
+    pub fn runtime(&self) -> Result<PathBuf, Error> {
+        self.library("libcompass_rt.a")
+    }
+
+    /// The linker script that names the runtime and, where it is used, libomp.
+    pub fn link_script(&self) -> Result<PathBuf, Error> {
+        self.library("libcompass_link.a")
+    }
+
+    fn library(&self, name: &str) -> Result<PathBuf, Error> {
+        let path = self.prefix.join("lib").join(name);
+        if path.is_file() {
+            Ok(path)
+        } else {
+            Err(Error::Incomplete(path))
+        }
+    }
+}
