@@ -67,6 +67,7 @@ fn quietly(language: Language, mut flags: Vec<OsString>) -> Vec<OsString> {
     flags
 }
 
+/// An option and its value, as one argument.
 pub fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut flag = OsString::from(option);
     flag.push(value);

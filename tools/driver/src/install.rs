@@ -19,8 +19,8 @@ impl Install {
         Ok(Self { prefix })
     }
 
-    pub fn driver(&self, language: Language) -> PathBuf {
-        self.prefix.join("bin").join(language.driver_name())
+    pub fn driver(&self, language: Language) -> Result<PathBuf, Error> {
+        self.file("bin", language.driver_name())
     }
 
     pub fn include(&self) -> PathBuf {
@@ -28,20 +28,20 @@ impl Install {
     }
 
     pub fn plugin(&self) -> Result<PathBuf, Error> {
-        self.library("libcompass.so")
+        self.file("lib", "libcompass.so")
     }
 
     pub fn runtime(&self) -> Result<PathBuf, Error> {
-        self.library("libcompass_rt.a")
+        self.file("lib", "libcompass_rt.a")
     }
 
     /// The linker script that names the runtime and, where it is used, libomp.
     pub fn link_script(&self) -> Result<PathBuf, Error> {
-        self.library("libcompass_link.a")
+        self.file("lib", "libcompass_link.a")
     }
 
-    fn library(&self, name: &str) -> Result<PathBuf, Error> {
-        let path = self.prefix.join("lib").join(name);
+    fn file(&self, folder: &str, name: &str) -> Result<PathBuf, Error> {
+        let path = self.prefix.join(folder).join(name);
         if path.is_file() {
             Ok(path)
         } else {

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub use compiler::{Compiler, LLVM_VERSION, Language, llvm_major};
+pub use flags::joined;
 pub use install::Install;
 
 /// The version of compass, and of the LLVM that it was built for.

@@ -1,0 +1,119 @@
+//! `compass explain`: compiles sources for their verdicts, and shows each at its loop.
+
+mod compile;
+mod loops;
+mod render;
+mod units;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ValueEnum, ValueHint};
+use compass_verdict::Verdict;
+
+use loops::{Loop, Summary};
+
+/// Say what compass does with each loop, and why
+///
+/// Compiles the sources and shows each loop's verdict, the facts that it rests on and the checks
+/// left for run time. For a serial loop it shows what is in the way and what you could change.
+/// Your build's files are not touched.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  compass explain solver.c -- -O3 -Iinclude
+  compass explain -p build --verdict serial
+  compass explain -p build --profile run.json")]
+pub struct Args {
+    /// C, C++ or Fortran sources. With -p, only these of the build's sources
+    #[arg(value_name = "FILE", required_unless_present = "build", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// Take sources and flags from compile_commands.json in this folder
+    #[arg(short = 'p', long, value_name = "BUILD_DIR", value_hint = ValueHint::DirPath)]
+    build: Option<PathBuf>,
+    /// Show only loops with these verdicts
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    verdict: Vec<Choice>,
+    /// Show only loops in functions whose name contains this
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// Also show serial loops in system headers
+    #[arg(long)]
+    system: bool,
+    /// Put the hottest loops first, going by a profile written through COMPASS_PROFILE
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    profile: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Flags for the compiler. The optimisation level is -O2 unless they raise it
+    #[arg(last = true, value_name = "COMPILER_FLAGS")]
+    flags: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    /// Parallel, with no check at run time
+    Proved,
+    /// Parallel after a check
+    Guarded,
+    /// Has dependences, whose order is kept
+    Scheduled,
+    /// Left as it was
+    Serial,
+}
+
+impl Choice {
+    fn verdict(self) -> Verdict {
+        match self {
+            Self::Proved => Verdict::Proved,
+            Self::Guarded => Verdict::Guarded,
+            Self::Scheduled => Verdict::Scheduled,
+            Self::Serial => Verdict::Serial,
+        }
+    }
+}
+
+impl Args {
+    fn shows(&self, entry: &Loop) -> bool {
+        let report = &entry.report;
+        let verdict = |choice: &Choice| choice.verdict() == report.verdict;
+        let function = |name: &String| report.function.contains(name);
+        (self.verdict.is_empty() || self.verdict.iter().any(verdict))
+            && (self.function.is_empty() || self.function.iter().any(function))
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let units = match &args.build {
+        Some(build) => units::of_build(build, &args.files)?,
+        None => units::of_files(&args.files)?,
+    };
+    let compiled = compile::all(&units, &args.flags)?;
+    for failure in &compiled.failures {
+        eprintln!("compass: error: {failure:#}");
+    }
+    if compiled.failures.len() == units.len() {
+        return Ok(ExitCode::FAILURE);
+    }
+
+    let mut loops = loops::merge(compiled.reports);
+    loops.retain(|entry| args.system || !entry.is_serial_system_code());
+    let summary = Summary::of(&loops);
+    loops.retain(|entry| args.shows(entry));
+
+    let mut out = anstream::stdout().lock();
+    if args.json {
+        let document = serde_json::json!({ "loops": loops, "summary": summary });
+        writeln!(out, "{document:#}")?;
+    } else {
+        let mut sources = render::Sources::default();
+        for entry in &loops {
+            writeln!(out, "{}\n", render::diagnostic(entry, &mut sources))?;
+        }
+        writeln!(out, "{}", summary.sentence(loops.len()))?;
+    }
+    Ok(ExitCode::from(u8::from(!compiled.failures.is_empty())))
+}
