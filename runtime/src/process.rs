@@ -1,0 +1,113 @@
+//! What the copies of the runtime in one process share, and what a copy does when it is loaded,
+//! forked and unloaded.
+//!
+//! Each executable and shared library has its own copy, whose symbols may be hidden. So a copy
+//! carries an ELF note that leads to its pointer to the [`Registry`], and a new copy reads the
+//! notes of the others. The registry belongs to none of them and is never freed. Constructors run
+//! one at a time, so two copies cannot race to create it.
+
+use crate::sys::loader;
+use crate::sys::os::{self, Undisturbed};
+use crate::{profile, settings, sys, team};
+use std::ffi::c_void;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+
+/// The type of the note. Change it with the layout or meaning of anything in [`Registry`]: copies
+/// that differ in it keep apart.
+const LAYOUT: u32 = 1;
+
+/// All zeroes is its first state.
+#[repr(C)]
+pub struct Registry {
+    /// The root of whatever the dispatcher shares between copies. It must outlive them all.
+    pub dispatcher: AtomicPtr<c_void>,
+    complaints: AtomicU32,
+    pub(crate) team: team::Shared,
+}
+
+static PUBLISHED: AtomicPtr<Registry> = AtomicPtr::new(std::ptr::null_mut());
+
+std::arch::global_asm!(
+    ".pushsection .note.compass, \"a\", @note",
+    ".balign 4",
+    ".long 8, 4, {layout}",
+    ".asciz \"compass\"",
+    ".long {published} - .",
+    ".popsection",
+    ".hidden {published}",
+    layout = const LAYOUT,
+    published = sym PUBLISHED,
+);
+
+/// The registry, unless there was no memory for it.
+#[inline]
+pub fn registry() -> Option<&'static Registry> {
+    // SAFETY: the pointer is null or leads to a registry, which is never freed.
+    unsafe { PUBLISHED.load(Ordering::Acquire).as_ref() }.or_else(join)
+}
+
+#[cold]
+fn join() -> Option<&'static Registry> {
+    static JOINED: OnceLock<Option<&'static Registry>> = OnceLock::new();
+    *JOINED.get_or_init(|| {
+        let _undisturbed = Undisturbed::new();
+        let existing = loader::find_note(b"compass\0", LAYOUT, |offset| {
+            // SAFETY: this is another copy's note, which holds the distance to its `PUBLISHED`.
+            let published = unsafe {
+                let offset = offset.as_ptr().cast::<i32>();
+                &*offset
+                    .byte_offset(offset.read() as isize)
+                    .cast::<AtomicPtr<Registry>>()
+            };
+            std::ptr::NonNull::new(published.load(Ordering::Acquire))
+        });
+        let registry =
+            existing.or_else(|| Some(os::zeroed_pages(size_of::<Registry>())?.cast()))?;
+        PUBLISHED.store(registry.as_ptr(), Ordering::Release);
+        // SAFETY: all zeroes is a registry. The C library forgets the handler at `dlclose`.
+        unsafe {
+            libc::pthread_atfork(None, None, Some(forked));
+            Some(registry.as_ref())
+        }
+    })
+}
+
+/// Whether no copy has yet complained about `topic`, a number below 32.
+pub(crate) fn is_first_complaint(topic: u32) -> bool {
+    registry().is_none_or(|shared| {
+        shared.complaints.fetch_or(1 << topic, Ordering::Relaxed) & (1 << topic) == 0
+    })
+}
+
+// The priority puts these before the user's constructors and after the user's destructors.
+#[used]
+#[unsafe(link_section = ".init_array.00090")]
+static LOADED: extern "C" fn() = loaded;
+#[used]
+#[unsafe(link_section = ".fini_array.00090")]
+static UNLOADING: extern "C" fn() = unloading;
+
+extern "C" fn loaded() {
+    let _undisturbed = Undisturbed::new();
+    registry();
+    sys::openmp::find_runtimes();
+    if settings::get().profile.is_some() {
+        profile::start();
+    }
+}
+
+extern "C" fn forked() {
+    let _undisturbed = Undisturbed::new();
+    team::forget_threads();
+    profile::restart_in_child();
+}
+
+extern "C" fn unloading() {
+    let _undisturbed = Undisturbed::new();
+    profile::finish();
+    // An executable's code stays mapped until its threads are gone.
+    if !loader::locate(unloading as *const () as usize).is_some_and(|place| place.is_executable) {
+        team::close();
+    }
+}
