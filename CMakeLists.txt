@@ -12,6 +12,9 @@ project(
 
 option(COMPASS_MLIR "Build the MLIR dialect's tools" ${PROJECT_IS_TOP_LEVEL})
 option(COMPASS_TESTS "Also compile the Rust tests, sharing their dependencies with the product" OFF)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(COMPASS_PARTS "plugin;runtime" CACHE STRING "")
+endif()
 set(COMPASS_PARTS "" CACHE STRING "The parts to build; all of them if empty")
 set(COMPASS_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo works")
 
@@ -23,6 +26,7 @@ compass_part(plugin compass-plugin)
 compass_part(runtime compass-rt)
 compass_part(driver compass-driver)
 compass_part(cli compass-cli compass)
+compass_part(mtx compass-mtx)
 if(COMPASS_MLIR)
   compass_part(mlir compass-mlir compass-opt compass-tune)
 endif()

@@ -19,7 +19,7 @@ Usage: ./x COMMAND [ARGUMENTS]
   demo [MATRIX.mtx]   Build a kernel with and without compass, and compare bits and time
   test [STAGE...]     Run the stages lint, unit and lit, or those named, or the lit tests at a path
   test --installs     Also install from the .deb, the tarball, a git URL and FetchContent
-  build [PART...]     Build into build/: plugin, runtime, driver, cli, mlir, or all of them
+  build [PART...]     Build into build/: plugin, runtime, driver, cli, mtx, mlir, or all of them
   install PREFIX      Build, and install into PREFIX
   package             Build a .deb and a tarball in build/packages/
   bench [OPTIONS]     Time compass beside other compilers
@@ -68,6 +68,15 @@ case $command in
     need fortran package
     build_parts
     cpack --config "$build/CPackConfig.cmake"
+    ;;
+  demo)
+    build_parts plugin runtime driver mtx
+    exec "$root/tools/bench/run" demo "$@"
+    ;;
+  bench)
+    need fortran bench
+    build_parts plugin runtime driver mtx
+    exec "$root/tools/bench/run" bench "$@"
     ;;
   test) run_tests "$@" ;;
   help | -h | --help) usage ;;

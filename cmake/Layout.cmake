@@ -52,4 +52,11 @@ if("runtime" IN_LIST chosen_parts)
   compass_copy("${scripts}/link.ld" lib/libcompass_link.a)
 endif()
 
+# The benchmark programs' Matrix Market reader, which is not installed.
+if("mtx" IN_LIST chosen_parts)
+  list(APPEND cargo_outputs "${release}/libcompass_mtx.a")
+  compass_stage(lib/libcompass_mtx.a COMMAND "${CMAKE_COMMAND}" -E copy
+                "${release}/libcompass_mtx.a" lib DEPENDS "${release}/libcompass_mtx.a")
+endif()
+
 compass_copy("${PROJECT_SOURCE_DIR}/LICENSE" share/doc/compass/copyright)

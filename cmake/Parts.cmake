@@ -12,11 +12,15 @@ set(stage "${PROJECT_BINARY_DIR}")
 file(MAKE_DIRECTORY "${stage}/bin" "${stage}/lib" "${stage}/include" "${stage}/share/doc/compass")
 file(READ Cargo.lock locked_packages)
 
-# Makes the file at the relative `path` with the add_custom_command arguments that follow, and
-# installs it to the same path.
-macro(compass_make path)
+# Makes the file at the relative `path` with the add_custom_command arguments that follow.
+macro(compass_stage path)
   add_custom_command(OUTPUT "${stage}/${path}" ${ARGN} WORKING_DIRECTORY "${stage}" VERBATIM)
   list(APPEND staged_files "${stage}/${path}")
+endmacro()
+
+# Also installs it, to the same path.
+macro(compass_make path)
+  compass_stage("${path}" ${ARGN})
   compass_install("${path}")
 endmacro()
 
@@ -60,18 +64,20 @@ function(compass_build_parts)
 
   set(cargo
       "${CMAKE_COMMAND}" -E env "LLVM_SYS_221_PREFIX=${COMPASS_LLVM_PREFIX}"
-      "MLIR_SYS_220_PREFIX=${COMPASS_LLVM_PREFIX}" "${COMPASS_CARGO}" build
-      "--target-dir=${COMPASS_CARGO_TARGET_DIR}")
+      "MLIR_SYS_220_PREFIX=${COMPASS_LLVM_PREFIX}"
+      "CARGO_TARGET_DIR=${COMPASS_CARGO_TARGET_DIR}" "${COMPASS_CARGO}")
   list(REMOVE_ITEM cargo_packages --package=compass-rt)
   if(COMPASS_TESTS)
     set(cargo_packages --workspace --lib --bins --tests)
   endif()
   set(commands "")
   if(cargo_packages)
-    list(APPEND commands COMMAND ${cargo} --release ${cargo_packages})
+    list(APPEND commands COMMAND ${cargo} build --release ${cargo_packages})
   endif()
   if("runtime" IN_LIST chosen_parts)
-    list(APPEND commands COMMAND ${cargo} --profile=runtime --package=compass-rt)
+    # cargo skips link-time optimisation for a crate that is also built as an rlib.
+    list(APPEND commands COMMAND ${cargo} rustc --profile=runtime --package=compass-rt
+         --crate-type=staticlib)
   endif()
 
   add_custom_target(compass-cargo ${commands} BYPRODUCTS ${cargo_outputs}

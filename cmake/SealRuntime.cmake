@@ -4,6 +4,8 @@
 # user's, and most of it is never called. So the part that the entry points reach is linked into
 # one object, in which every other symbol is local.
 
+cmake_minimum_required(VERSION 3.25)
+
 function(run tool)
   execute_process(COMMAND "${LLVM_BIN}/${tool}" ${ARGN} OUTPUT_VARIABLE output
                   COMMAND_ERROR_IS_FATAL ANY)
@@ -15,13 +17,16 @@ string(REPLACE "\n" ";" exports "${output}")
 list(FILTER exports INCLUDE REGEX "^(compass_[A-Za-z0-9_]+|ompt_start_tool)$")
 list(TRANSFORM exports PREPEND --undefined= OUTPUT_VARIABLE roots)
 list(TRANSFORM exports PREPEND --keep-global-symbol= OUTPUT_VARIABLE globals)
+# Each shared library keeps its copy to itself, so that copies of different versions do not mix.
+list(FILTER exports INCLUDE REGEX "^compass_")
+list(TRANSFORM exports REPLACE ".+" "--set-symbol-visibility=\\0=hidden" OUTPUT_VARIABLE hidden)
 
 # Section groups are dissolved, or the linker could drop ours for the user's of the same name.
 run(ld.lld -r --gc-sections --force-group-allocation --strip-debug ${roots} "${ARCHIVE}"
     -o compass_rt.o)
 # A program's own OpenMP tool takes the place of the profiler's.
-run(llvm-objcopy ${globals} --weaken-symbol=ompt_start_tool --remove-section=.llvmbc
-    --remove-section=.llvmcmd compass_rt.o)
+run(llvm-objcopy ${globals} ${hidden} --weaken-symbol=ompt_start_tool
+    --remove-section=.llvmbc --remove-section=.llvmcmd compass_rt.o)
 run(llvm-objcopy --strip-unneeded compass_rt.o)
 
 file(REMOVE "${OUTPUT}")

@@ -27,8 +27,14 @@ for name in ["HOME", "CARGO_HOME", "RUSTUP_HOME", "CARGO_TARGET_DIR", "LLVM_SYS_
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
+# Moves into a fresh copy of a small project, which has a file for each build system.
+project = shlex.quote(str(root / "test/Inputs/project"))
+config.substitutions.append(("%project", f"rm -rf %t && cp -r {project} %t && cd %t"))
+
 for name, words in {
     "%same": [sys.executable, root / "test/support/same.py", build],
+    "%threaded": [root / "test/support/threaded.sh"],
+    "%doc": [sys.executable, root / "test/support/doc.py"],
     "%python": [sys.executable],
     "%plugin": [build / "lib/libcompass.so"],
     "%build": [build],
@@ -36,6 +42,8 @@ for name, words in {
 }.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
 
+if (build / "CPackConfig.cmake").exists():
+    config.available_features.add("cmake-tree")
 # Tests that build compass again.
 if "installs" in lit_config.params:
     config.available_features.add("installs")

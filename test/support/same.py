@@ -103,7 +103,11 @@ def dispatched_loops(profile: Path) -> Iterator[str]:
     # No profile is written by a program that never reaches the runtime.
     loops = json.loads(profile.read_text())["loops"] if profile.exists() else []
     for loop in sorted(loops, key=lambda loop: (loop["file"], loop["line"])):
-        yield f"{loop['file']}:{loop['line']}: {loop}"
+        yield (
+            f"{loop['file']}:{loop['line']}: parallel={loop['parallel_calls']}"
+            f" serial={loop['serial_calls']} guards-failed={loop['guards_failed']}"
+            f" bodies={','.join(loop['bodies'])}"
+        )
 
 
 def main() -> None:

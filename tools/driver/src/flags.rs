@@ -1,6 +1,8 @@
 //! The flags that every run of the compiler gets.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::{Error, Install, Language};
 
@@ -8,6 +10,21 @@ use crate::{Error, Install, Language};
 pub fn is_internal(args: &[OsString]) -> bool {
     let first = args.first().map_or(&[][..], |arg| arg.as_encoded_bytes());
     first.starts_with(b"-cc1") || first == b"-fc1"
+}
+
+/// `args` with each response file that is a pipe replaced by its words, since a link runs the
+/// compiler twice and a pipe can be read once.
+pub fn with_pipes_read(args: &[OsString]) -> Vec<OsString> {
+    let piped_words = |arg: &OsString| {
+        let path = OsStr::from_bytes(arg.as_bytes().strip_prefix(b"@")?);
+        if fs::metadata(path).ok()?.is_file() {
+            return None;
+        }
+        let words = shlex::bytes::split(&fs::read(path).ok()?)?;
+        Some(words.into_iter().map(OsString::from_vec).collect())
+    };
+    let words = |arg| piped_words(arg).unwrap_or_else(|| vec![arg.clone()]);
+    args.iter().flat_map(words).collect()
 }
 
 /// `args` with the same meaning but no `--`, after which flags of ours would be read as files.

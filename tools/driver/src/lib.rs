@@ -64,7 +64,7 @@ pub fn command(
         command.args(args);
         return Ok(command);
     }
-    let mut args = flags::without_separator(args);
+    let mut args = flags::without_separator(&flags::with_pipes_read(args));
     let link_flags = link::arrange(install, compiler, &mut args)?;
     command.args(flags::before(install, compiler.language, &args)?);
     command.args(&args);
