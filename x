@@ -74,8 +74,11 @@ case $command in
     exec "$root/tools/bench/run" demo "$@"
     ;;
   bench)
-    need fortran bench
-    build_parts plugin runtime driver mtx
+    # With another tree to measure, or nothing to be built, compass is left as it is.
+    if [[ ! " $* " =~ \ (--build[\ =]|--no-build\ |--help\ |-h\ ) ]]; then
+      need fortran bench
+      build_parts
+    fi
     exec "$root/tools/bench/run" bench "$@"
     ;;
   test) run_tests "$@" ;;

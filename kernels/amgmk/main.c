@@ -16,7 +16,7 @@ static bool in_coupled_row(int row, int col) {
 
 int main(int argc, char **argv) {
   Options options = parse_options(argc, argv, "n=N repeat=N twice=1 MATRIX");
-  Mesh mesh = cube(option(&options, "n", 12, 96), 7, 1);
+  Mesh mesh = cube(option(&options, "n", 12, 88), 7, 1);
   Matrix a = options.matrix ? file_matrix(options.matrix)
                             : select_entries(mesh_matrix(mesh), in_coupled_row);
   int repeat = repeat_option(&options, entries(a), 3e8), twice = option(&options, "twice", 0, 0);

@@ -1,32 +1,47 @@
 #include "kernel.h"
 
-/* The lower trapezoid of C = B B1', where B is m by k, and B1 is its first n rows. */
-static void outer_product(int m, int n, int k, const double *B, int ldb, double *C) {
-#pragma omp parallel for schedule(static, 1) if ((long)m * n * k > 20000)
-  for (int j = 0; j < n; j++) {
+/* In multiply-adds. The twin leaves the maps serial: they are too short to gain from threads. */
+enum { WORTH_THREADS = 50000 };
+
+/* Column j of the lower trapezoid of C = B B1', where B is m by k, and B1 is its first rows. */
+static inline void product_column(int j, int m, int k, const double *B, int ldb, double *C) {
+  for (int i = j; i < m; i++)
+    C[i + j * m] = 0;
+  for (int t = 0; t < k; t++) {
+    double factor = B[j + t * ldb];
     for (int i = j; i < m; i++)
-      C[i + j * m] = 0;
-    for (int t = 0; t < k; t++) {
-      double factor = B[j + t * ldb];
-      for (int i = j; i < m; i++)
-        C[i + j * m] += B[i + t * ldb] * factor;
-    }
+      C[i + j * m] += B[i + t * ldb] * factor;
   }
 }
 
-/* Factorises the top n by n of an m by n block, and solves for the rows below it. */
-static void factor_block(int m, int n, double *B) {
-  for (int k = 0; k < n; k++) {
-    double pivot = sqrt(B[k + k * m]);
-    for (int i = k; i < m; i++)
-      B[i + k * m] /= pivot;
-#pragma omp parallel for schedule(static) if (m * (n - k) > 20000)
-    for (int j = k + 1; j < n; j++) {
-      double factor = B[j + k * m];
-      for (int i = j; i < m; i++)
-        B[i + j * m] -= B[i + k * m] * factor;
-    }
+static inline void assemble_column(int j, int ndrow2, const int *RelativeMap, const double *C,
+                                   int psx, int nsrow, double *Lx) {
+  int px = psx + RelativeMap[j] * nsrow;
+  for (int i = j; i < ndrow2; i++)
+    Lx[px + RelativeMap[i]] -= C[i + ndrow2 * j];
+}
+
+/* Rows `first` to `last - 1` of column k of a block with m rows, given its earlier columns. */
+static void eliminate(int m, int k, int first, int last, double *B) {
+  for (int t = 0; t < k; t++) {
+    double factor = B[k + t * m];
+    for (int i = first; i < last; i++)
+      B[i + k * m] -= B[i + t * m] * factor;
   }
+  double pivot = first == k ? sqrt(B[k + k * m]) : B[k + k * m];
+  for (int i = first; i < last; i++)
+    B[i + k * m] /= pivot;
+}
+
+/* Factorises the top n by n of an m by n block, and solves for the rows below it, in panels. */
+static void factor_block(int m, int n, double *B) {
+  enum { PANEL = 64 };
+  for (int k = 0; k < n; k++)
+    eliminate(m, k, k, n, B);
+#pragma omp parallel for schedule(static) if ((long)(m - n) * n * n > WORTH_THREADS)
+  for (int first = n; first < m; first += PANEL)
+    for (int k = 0; k < n; k++)
+      eliminate(m, k, first, first + PANEL < m ? first + PANEL : m, B);
 }
 
 /* Left-looking: each supernode gathers the updates of the descendants that wait in its list. */
@@ -43,15 +58,12 @@ void factorise(const Matrix *A, Factor *L) {
     int k1 = L->super[s], k2 = L->super[s + 1], nscol = k2 - k1;
     int psi = L->pi[s], nsrow = L->pi[s + 1] - psi, psx = L->px[s];
 
-#pragma omp parallel for if (nsrow * nscol > 20000)
     for (int p = psx; p < psx + nsrow * nscol; p++)
       Lx[p] = 0;
 
-#pragma omp parallel for if (nsrow > 8000)
     for (int k = 0; k < nsrow; k++)
       Map[Ls[psi + k]] = k;
 
-#pragma omp parallel for if (Ap[k2] - Ap[k1] > 4000)
     for (int k = k1; k < k2; k++)
       for (int p = Ap[k]; p < Ap[k + 1]; p++)
         if (Ai[p] >= k)
@@ -62,17 +74,26 @@ void factorise(const Matrix *A, Factor *L) {
       int pdi1 = L->pi[d] + Lpos[d], ndrow2 = ndrow - Lpos[d], ndrow1 = 0;
       while (ndrow1 < ndrow2 && Ls[pdi1 + ndrow1] < k2)
         ndrow1++;
-      outer_product(ndrow2, ndrow1, ndcol, Lx + L->px[d] + Lpos[d], ndrow, C);
+      const double *B = Lx + L->px[d] + Lpos[d];
 
-#pragma omp parallel for if (ndrow2 > 8000)
       for (int i = 0; i < ndrow2; i++)
         RelativeMap[i] = Map[Ls[pdi1 + i]];
 
-#pragma omp parallel for schedule(static, 1) if (ndrow1 * ndrow2 > 4000)
-      for (int j = 0; j < ndrow1; j++) {
-        int px = psx + RelativeMap[j] * nsrow;
-        for (int i = j; i < ndrow2; i++)
-          Lx[px + RelativeMap[i]] -= C[i + ndrow2 * j];
+#ifdef _OPENMP
+      /* Most updates are tiny, and even a region whose `if` clause is false costs more. */
+      if ((long)ndrow1 * ndrow2 * ndcol > WORTH_THREADS) {
+#pragma omp parallel for schedule(static) firstprivate(ndrow, ndrow2, ndcol, psx, nsrow, B, C, Lx)
+        for (int j = 0; j < ndrow1; j++) {
+          product_column(j, ndrow2, ndcol, B, ndrow, C);
+          assemble_column(j, ndrow2, RelativeMap, C, psx, nsrow, Lx);
+        }
+      } else
+#endif
+      {
+        for (int j = 0; j < ndrow1; j++)
+          product_column(j, ndrow2, ndcol, B, ndrow, C);
+        for (int j = 0; j < ndrow1; j++)
+          assemble_column(j, ndrow2, RelativeMap, C, psx, nsrow, Lx);
       }
 
       dnext = Next[d];

@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
     int s = L.super_of[k], height = L.pi[s + 1] - L.pi[s] - (k - L.super[s]);
     flops += (double)height * height;
   }
-  int repeat = repeat_option(&options, flops + 2000.0 * L.n, 1.2e9);
+  int repeat = repeat_option(&options, flops + 2000.0 * L.n, 2.4e9);
 
   double start = now();
   for (int r = 0; r < repeat; r++)

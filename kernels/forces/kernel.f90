@@ -38,3 +38,18 @@ subroutine compute_forces(n, first, list, cutoff, x, f, energy)
     energy(i) = e
   end do
 end subroutine compute_forces
+
+! Moves velocities by forces, or positions by velocities.
+subroutine advance(n, dt, rate, state)
+  use, intrinsic :: iso_fortran_env, only: dp => real64
+  implicit none
+  integer, intent(in) :: n
+  real(dp), intent(in) :: dt, rate(3, n)
+  real(dp), intent(inout) :: state(3, n)
+  integer :: i
+
+  !$omp parallel do schedule(static)
+  do i = 1, n
+    state(:, i) = state(:, i) + dt*rate(:, i)
+  end do
+end subroutine advance

@@ -14,12 +14,18 @@ program forces
       real(dp), intent(in) :: cutoff, x(3, n)
       real(dp), intent(out) :: f(3, n), energy(n)
     end subroutine compute_forces
+    subroutine advance(n, dt, rate, state)
+      import :: dp
+      integer, intent(in) :: n
+      real(dp), intent(in) :: dt, rate(3, n)
+      real(dp), intent(inout) :: state(3, n)
+    end subroutine advance
   end interface
   real(dp), parameter :: spacing = 1.1_dp, cutoff = 2.5_dp, dt = 0.001_dp
   integer, parameter :: most_neighbours = 56
   real(dp), allocatable :: x(:, :), v(:, :), f(:, :), energy(:)
   integer, allocatable :: first(:), list(:)
-  integer :: side, repeat, n, pairs, step, i
+  integer :: side, repeat, n, pairs, step
   integer(int64) :: started, ended, rate
   real(dp) :: initial_energy
 
@@ -29,25 +35,20 @@ program forces
   call build_lattice()
   pairs = first(n + 1) - 1
   v = 0
-  call compute_forces(n, first, list, cutoff, x, f, energy)
-  initial_energy = sum(energy)
 
   call system_clock(started, rate)
+  call compute_forces(n, first, list, cutoff, x, f, energy)
+  initial_energy = sum(energy)
   do step = 1, repeat
-    !$omp parallel do schedule(static)
-    do i = 1, n
-      v(:, i) = v(:, i) + dt/2*f(:, i)
-      x(:, i) = x(:, i) + dt*v(:, i)
-    end do
+    call advance(n, dt/2, f, v)
+    call advance(n, dt, v, x)
     call compute_forces(n, first, list, cutoff, x, f, energy)
-    !$omp parallel do schedule(static)
-    do i = 1, n
-      v(:, i) = v(:, i) + dt/2*f(:, i)
-    end do
+    call advance(n, dt/2, f, v)
   end do
   call system_clock(ended)
   write (error_unit, '(a, f0.6, 2(a, i0))') 'seconds=', real(ended - started, dp)/rate, &
-    ' bytes=', repeat*(4_int64*pairs + 252_int64*n), ' flops=', repeat*(26_int64*pairs + 18_int64*n)
+    ' bytes=', (repeat + 1_int64)*(4_int64*pairs + 60_int64*n) + 216_int64*repeat*n, &
+    ' flops=', 26*(repeat + 1_int64)*pairs + 18_int64*repeat*n
 
   print '(a, i0, a, i0, a)', 'system: ', n, ' atoms, ', pairs, ' neighbours'
   call report_hash('x', 3*n, x)
@@ -82,7 +83,7 @@ contains
       end if
     end do
     if (side == 0) side = merge(54, 10, large)
-    if (repeat == 0) repeat = merge(ceiling(1.2e6_dp/side**3), 4, large)
+    if (repeat == 0) repeat = merge(ceiling(1e6_dp/side**3), 4, large)
   end subroutine read_options
 
   integer function number(word, most)

@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < a.rows; i++)
     for (int m = a.ptr[i] + 1; m < a.ptr[i + 1]; m++)
       comparisons += (double)(a.ptr[a.col[m] + 1] - a.ptr[a.col[m]]) * (a.ptr[i + 1] - m);
-  int repeat = repeat_option(&options, comparisons + 20.0 * entries(a), 3.5e8);
+  int repeat = repeat_option(&options, comparisons + 20.0 * entries(a), 7e8);
 
   double start = now();
   for (int r = 0; r < repeat; r++) {

@@ -5,16 +5,18 @@
 
 static void distribute(int n, const int *key, int shift, int buckets, int *start, int *bucketed) {
   int *table = ZEROS(int, (size_t)omp_get_max_threads() * buckets);
-#pragma omp parallel
+#pragma omp parallel firstprivate(key, shift, bucketed)
   {
-    int *next = table + (size_t)omp_get_thread_num() * buckets;
-#pragma omp for schedule(static)
-    for (int i = 0; i < n; i++)
+    int thread = omp_get_thread_num(), *next = table + (size_t)thread * buckets;
+    int first = share_start(n, thread), last = share_start(n, thread + 1);
+    for (int i = first; i < last; i++)
       next[key[i] >> shift]++;
+#pragma omp barrier
     counts_to_cursors(buckets, table, start);
-#pragma omp for schedule(static)
-    for (int i = 0; i < n; i++)
-      bucketed[next[key[i] >> shift]++] = key[i];
+    for (int i = first; i < last; i++) {
+      int k = key[i];
+      bucketed[next[k >> shift]++] = k;
+    }
   }
   free(table);
 }

@@ -11,7 +11,7 @@ enum { BUCKETS = 1024 };
 
 int main(int argc, char **argv) {
   Options options = parse_options(argc, argv, "n=N repeat=N");
-  int n = option(&options, "n", 1 << 16, 1 << 23), repeat = repeat_option(&options, n, 8e7);
+  int n = option(&options, "n", 1 << 16, 1 << 23), repeat = repeat_option(&options, n, 1.1e8);
   int shift = 0;
   while (BUCKETS << shift < n / 16)
     shift++;

@@ -13,11 +13,10 @@ int main(int argc, char **argv) {
   double products = 0;
   for (int p = 0; p < entries(a); p++)
     products += b.ptr[a.col[p] + 1] - b.ptr[a.col[p]];
-  fits_int(fmin(products, (double)c.rows * c.cols));
-  int repeat = repeat_option(&options, products, 6e7);
-  count_product(&a, &b, c.ptr);
-  c.col = OUTPUT(int, entries(c));
-  c.val = OUTPUT(double, entries(c));
+  int capacity = fits_int(fmin(products, (double)c.rows * c.cols));
+  int repeat = repeat_option(&options, products, 8e7);
+  c.col = OUTPUT(int, capacity);
+  c.val = OUTPUT(double, capacity);
 
   double start = now();
   for (int r = 0; r < repeat; r++) {

@@ -73,7 +73,7 @@ static bool element_is_right(int ie, const int *cbc, FacePoints idel, MortarPoin
 
 int main(int argc, char **argv) {
   Options options = parse_options(argc, argv, "n=N repeat=N");
-  int nelt = option(&options, "n", 200, 12000), repeat = repeat_option(&options, nelt, 3e5);
+  int nelt = option(&options, "n", 200, 12000), repeat = repeat_option(&options, nelt, 5e5);
   fits_int((double)nelt * NSIDES * MORTAR);
   int (*cbc)[NSIDES] = allocate(nelt, sizeof *cbc);
   FacePoints *idel = ZEROS(FacePoints, nelt);

@@ -31,14 +31,14 @@ lint    git                 git
 lit     llvm-22-tools       llvm:bin/FileCheck
 lit     libclang-rt-22-dev  llvm:lib/clang/22/lib
 lit     libeigen3-dev       pc:eigen3
-lit     gfortran            gfortran
+bench   gfortran            gfortran
 lit     python3-dev         python3-config
 lit     make                make
 lit     meson               meson
 lit     autoconf            autoconf
 lit     ccache              ccache
-lit     libmpich-dev        pc:mpich
-lit     mpich               mpicc
+bench   libmpich-dev        pc:mpich
+bench   mpich               mpicc
 lit     libopenmpi-dev      pc:ompi
 fuzz    csmith              csmith
 fuzz    libcsmith-dev       -

@@ -1,0 +1,1 @@
+"""`./x bench` and `./x demo`. docs/performance.md gives the method."""
