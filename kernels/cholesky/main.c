@@ -6,6 +6,8 @@
 #include "kernel.c"
 #endif
 
+static const double MAX_FLOPS = 1e13;
+
 /* L L' x, which is the sum over L's columns c of c (c . x). */
 static double *factor_times(const Factor *L, const double *x) {
   double *y = ZEROS(double, L->n);
@@ -34,6 +36,8 @@ int main(int argc, char **argv) {
     int s = L.super_of[k], height = L.pi[s + 1] - L.pi[s] - (k - L.super[s]);
     flops += (double)height * height;
   }
+  if (flops > MAX_FLOPS)
+    refuse("the factor needs %.1e operations, and the limit is %.0e", flops, MAX_FLOPS);
   int repeat = repeat_option(&options, flops + 2000.0 * L.n, 2.4e9);
 
   double start = now();

@@ -24,8 +24,13 @@ static int search(Matrix a, int root, int *depth, int *queue) {
 static int *dissection_order(Matrix a) {
   int *order = ZEROS(int, a.rows), *depth = ZEROS(int, a.rows), *queue = ZEROS(int, a.rows);
   int remaining = a.rows;
-  for (int i = 0; i < a.rows; i++)
-    depth[i] = UNREACHED;
+  /* Hubs would leave every search a few wide levels, so they are numbered last. */
+  for (int i = 0; i < a.rows; i++) {
+    bool hub = a.ptr[i + 1] - a.ptr[i] > 4.0 * entries(a) / a.rows;
+    depth[i] = hub ? NUMBERED : UNREACHED;
+    if (hub)
+      order[--remaining] = i;
+  }
   for (int root = 0; root < a.rows; root++)
     while (depth[root] != NUMBERED) {
       int count = search(a, root, depth, queue);

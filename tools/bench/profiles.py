@@ -50,6 +50,6 @@ def measure_profile(settings: Settings, program: Program) -> Profile:
             schedule["speedup_64_percent"] / 100,
         )
         for loop in kernel_loops(settings, program, "auto")[1]
-        if (schedule := loop["schedule"])
+        if (schedule := loop.get("schedule"))
     ]
     return Profile(share, schedules)
