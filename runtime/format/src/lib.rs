@@ -56,6 +56,9 @@ pub struct Loop {
     pub guards_passed: u64,
     pub guards_failed: u64,
     pub guards_reused: u64,
+    /// How often guards scanned each index array, by its name in the source.
+    #[serde(default)]
+    pub scans: BTreeMap<String, u64>,
     /// By the text of the guard.
     pub failures: BTreeMap<String, Failure>,
     pub schedules_built: u64,

@@ -65,7 +65,7 @@ impl Merge for Timing {
 impl Merge for Loop {
     fn merge(&mut self, other: &Self) {
         merge_fields!(self, other: parallel_calls, serial_calls, iterations, bodies, phases, time);
-        merge_fields!(self, other: guards_passed, guards_failed, guards_reused, failures);
+        merge_fields!(self, other: guards_passed, guards_failed, guards_reused, scans, failures);
         merge_fields!(self, other: schedules_built, schedules_reused);
         self.schedule = self
             .schedule

@@ -94,7 +94,7 @@ impl Call {
     fn claim(&mut self, now: u64, booked: &mut u64) -> u64 {
         let ticks = now
             .saturating_sub(self.since.0)
-            .saturating_sub(*booked - self.since.1);
+            .saturating_sub(booked.saturating_sub(self.since.1));
         *booked += ticks;
         self.since = (now, *booked);
         if self.phase == Phase::Executor {
@@ -227,16 +227,28 @@ pub(crate) fn team_ran(started: u64, shares: impl ExactSizeIterator<Item = Share
         *record.phases.of(call.phase) += wall;
         record.time.wall_ns += wall;
         record.time.engaged_ns += wall * shares.len() as u64;
-        let last_end = shares.clone().map(|share| share.end).max()?;
+        let last = shares.clone().max_by_key(|share| share.end)?;
         for (number, share) in shares.enumerate() {
             let time = record.time.thread(number);
             time.iterations += share.iterations;
             *time.work.of(call.phase) += share.end.saturating_sub(share.start + share.waited);
             time.synchronisation_ns += share.waited;
-            time.imbalance_ns += last_end - share.end;
-            time.management_ns +=
-                share.start.saturating_sub(started) + ended.saturating_sub(last_end);
+            let (management, wait) = share.margins(started, &last, ended);
+            time.management_ns += management;
+            time.imbalance_ns += wait;
         }
+        Some(())
+    });
+}
+
+/// The ticks of this thread that some loop or region has claimed.
+pub(super) fn booked() -> u64 {
+    THREAD.with_borrow(|thread| thread.booked)
+}
+
+pub(super) fn set_booked(ticks: u64) {
+    with_thread(|thread, _| {
+        thread.booked = ticks;
         Some(())
     });
 }

@@ -12,7 +12,9 @@
 //! every function here is one test of a flag. None changes `errno` or the floating-point flags.
 
 mod calls;
+mod ompt;
 mod output;
+mod regions;
 mod store;
 
 use crate::sys::os;
@@ -20,6 +22,7 @@ use std::cell::Cell;
 use std::ffi::c_char;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use calls::team_ran;
 pub use compass_profile::{Phase, Schedule};
 pub(crate) use output::{finish, restart_in_child, start};
 
@@ -123,6 +126,12 @@ pub fn guard_passed() {
     when_enabled(|| calls::update(|record| record.guards_passed += 1));
 }
 
+/// A guard reads through the index array of this name, which the report may advise to freeze.
+#[inline]
+pub fn guard_scans(array: &str) {
+    when_enabled(|| calls::update(|record| *store::entry(&mut record.scans, array) += 1));
+}
+
 /// A guard's earlier result still held.
 #[inline]
 pub fn guard_reused() {
@@ -192,6 +201,17 @@ pub(crate) struct Share {
     iterations: u64,
 }
 
+impl Share {
+    /// Splits the ticks outside this share, in a region whose `last` share ended last, into
+    /// management and waiting for that share. As far as it only began later, that is management.
+    fn margins(&self, started: u64, last: &Share, ended: u64) -> (u64, u64) {
+        let wait = last.end.saturating_sub(self.end);
+        let late = last.start.saturating_sub(self.start).min(wait);
+        let edges = self.start.saturating_sub(started) + ended.saturating_sub(last.end);
+        (edges + late, wait - late)
+    }
+}
+
 thread_local! {
     /// The share that this thread is working on.
     static SHARE: Cell<Option<Share>> = const { Cell::new(None) };
@@ -228,5 +248,3 @@ pub(crate) fn waiting(wait: impl FnOnce()) {
         }));
     }
 }
-
-pub(crate) use calls::team_ran;

@@ -90,15 +90,19 @@ fn collect(store: &Store) -> Profile {
     };
     for table in store.drain() {
         profile.loops.extend(table.loops);
+        profile.regions.extend(table.regions.into_values());
     }
     for record in &mut profile.loops {
         clock.convert_phases(&mut record.phases);
-        clock.convert_timing(&mut record.time);
         record
             .bodies
             .values_mut()
             .for_each(|body| clock.convert(&mut body.executor_ns));
-        profile.threads = profile.threads.max(record.time.threads.len() as u32);
+    }
+    let loops = profile.loops.iter_mut().map(|record| &mut record.time);
+    for timing in loops.chain(profile.regions.iter_mut().map(|region| &mut region.time)) {
+        clock.convert_timing(timing);
+        profile.threads = profile.threads.max(timing.threads.len() as u32);
     }
     profile
 }

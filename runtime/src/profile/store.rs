@@ -3,8 +3,8 @@
 //! Threads record in different tables, so that they do not wait for each other.
 
 use super::Site;
-use crate::sys::os;
-use compass_profile::Loop;
+use crate::sys::{loader, os};
+use compass_profile::{Address, Construct, Loop, Region, Timing};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
@@ -17,6 +17,8 @@ pub(super) struct Table {
     pub loops: Vec<Loop>,
     /// A site's address may be another's after `dlclose`, hence the line and column.
     loop_numbers: BTreeMap<(usize, u32, u32), usize>,
+    /// By kind, address, and the address of the enclosing region.
+    pub regions: BTreeMap<(Construct, usize, Option<usize>), Region>,
 }
 
 impl Table {
@@ -33,6 +35,38 @@ impl Table {
             });
             self.loops.len() - 1
         })
+    }
+
+    pub fn region(
+        &mut self,
+        construct: Construct,
+        code: usize,
+        within: Option<usize>,
+    ) -> &mut Region {
+        self.regions
+            .entry((construct, code, within))
+            .or_insert_with(|| Region {
+                construct,
+                at: address(code),
+                within: within.map(address),
+                calls: 0,
+                time: Timing::default(),
+            })
+    }
+}
+
+fn address(code: usize) -> Address {
+    let Some(place) = loader::locate(code) else {
+        return Address::default();
+    };
+    let module = if place.is_executable {
+        std::env::current_exe()
+    } else {
+        std::path::absolute(place.path)
+    };
+    Address {
+        module: module.unwrap_or_default().to_string_lossy().into(),
+        offset: place.offset as u64,
     }
 }
 

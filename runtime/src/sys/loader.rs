@@ -2,7 +2,9 @@
 //!
 //! Walking them does not take the lock that constructors run under. [`Library::find`] does.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, OsStr, c_int, c_void};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 use std::ptr::NonNull;
 
 struct Object<'a> {
@@ -83,7 +85,7 @@ pub fn find_note<T>(
 pub struct Place {
     pub is_executable: bool,
     /// The path of a library, as it was loaded.
-    pub path: String,
+    pub path: PathBuf,
     pub offset: usize,
 }
 
@@ -95,10 +97,26 @@ pub fn locate(address: usize) -> Option<Place> {
             .any(|segment| (offset as u64).wrapping_sub(segment.p_vaddr) < segment.p_memsz)
             .then(|| Place {
                 is_executable: object.path.is_empty(),
-                path: object.path.to_string_lossy().into_owned(),
+                path: OsStr::from_bytes(object.path.to_bytes()).into(),
                 offset,
             })
     })
+}
+
+/// Makes `dlclose` leave the object at `address` mapped.
+pub fn keep_loaded(address: usize) {
+    if let Some(path) = locate(address)
+        .filter(|place| !place.is_executable)
+        .and_then(|place| CString::new(place.path.into_os_string().into_vec()).ok())
+    {
+        // SAFETY: loads nothing new.
+        unsafe {
+            libc::dlopen(
+                path.as_ptr(),
+                libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
+            )
+        };
+    }
 }
 
 /// The size of all thread-local data, which the C library takes out of a new thread's stack.
