@@ -16,6 +16,25 @@ static Sum moment(int nodes, const double *capacity, const double *u, int power)
   return sum;
 }
 
+/* Whether a node's last flow follows from the elements around it, found by their coordinates. */
+static bool flow_is_right(int n, int node, const double *conductivity, const double *stiffness,
+                          const double *rate, const double *flow, const double *u) {
+  int side = n + 1;
+  Sum sum = {0, 0};
+  for (int a = 0; a < 8; a++) {
+    int x = node % side - (a & 1), y = node / side % side - (a >> 1 & 1);
+    int z = node / side / side - (a >> 2);
+    if (x < 0 || y < 0 || z < 0 || x == n || y == n || z == n)
+      continue;
+    for (int b = 0; b < 8; b++) {
+      int other = x + (b & 1) + side * (y + (b >> 1 & 1) + side * (z + (b >> 2)));
+      double before = u[other] - rate[other] * flow[other];
+      add_term(&sum, -conductivity[x + n * (y + n * z)] * stiffness[8 * a + b] * before);
+    }
+  }
+  return agrees(sum, flow[node]);
+}
+
 int main(int argc, char **argv) {
   Options options = parse_options(argc, argv, "n=N repeat=N");
   int n = option(&options, "n", 12, 96), side = n + 1;
@@ -50,8 +69,12 @@ int main(int argc, char **argv) {
   report_time(now() - start, repeat * (40.0 * elements + 64.0 * nodes),
               repeat * (144.0 * elements + 2.0 * nodes));
 
+  bool right = true;
+  for (int node = 0; node < nodes; node += 5)
+    right &= flow_is_right(n, node, conductivity, stiffness, rate, flow, u);
   printf("mesh: %d elements, %d nodes\n", elements, nodes);
   REPORT_HASH(u, nodes);
+  check("sampled flows match a sum by node", right);
   check("heat is conserved", agrees(heat, moment(nodes, capacity, u, 1).value));
   check("temperatures even out", moment(nodes, capacity, u, 2).value < spread.value);
 }
