@@ -81,6 +81,15 @@ case $command in
     fi
     exec "$root/tools/bench/run" bench "$@"
     ;;
+  fuzz | corpus)
+    if [[ ! " $* " =~ \ (--build[\ =]|--self-check\ |--print\ |--help\ |-h\ ) ]]; then
+      need fortran "$command"
+      build_parts plugin runtime driver
+    fi
+    PATH=$(llvm_prefix)/bin:$PATH
+    if [[ $command == corpus ]]; then exec python3 "$root/test/corpus/survey.py" "$@"; fi
+    PYTHONPATH=$root/tools exec python3 -P -m fuzz "$@"
+    ;;
   test) run_tests "$@" ;;
   help | -h | --help) usage ;;
   *)

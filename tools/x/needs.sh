@@ -42,6 +42,8 @@ bench   mpich               mpicc
 lit     libopenmpi-dev      pc:ompi
 fuzz    csmith              csmith
 fuzz    libcsmith-dev       -
+corpus  libpolly-22-dev     llvm:include/polly
+corpus  libeigen3-dev       pc:eigen3
 '
 
 is_debian_12() {
