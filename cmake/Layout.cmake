@@ -49,7 +49,6 @@ if("runtime" IN_LIST chosen_parts)
             "-DMEMBERS=${fortran_object}" -DOUTPUT=lib/libcompass_rt.a
             -P "${scripts}/SealRuntime.cmake"
     DEPENDS "${runtime_archive}" "${scripts}/SealRuntime.cmake" ${fortran_module})
-  compass_copy("${scripts}/link.ld" lib/libcompass_link.a)
 endif()
 
 # The benchmark programs' Matrix Market reader, which is not installed.

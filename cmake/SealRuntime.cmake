@@ -26,8 +26,8 @@ run(ld.lld -r --gc-sections --force-group-allocation --strip-debug ${roots} "${A
     -o compass_rt.o)
 # A program's own OpenMP tool takes the place of the profiler's.
 run(llvm-objcopy ${globals} ${hidden} --weaken-symbol=ompt_start_tool
-    --remove-section=.llvmbc --remove-section=.llvmcmd compass_rt.o)
-run(llvm-objcopy --strip-unneeded compass_rt.o)
+    --remove-section=.llvmbc --remove-section=.llvmcmd --wildcard
+    "--strip-unneeded-symbol=GCC_except_table*" compass_rt.o)
 
 file(REMOVE "${OUTPUT}")
 run(llvm-ar rcs "${OUTPUT}" compass_rt.o ${MEMBERS})

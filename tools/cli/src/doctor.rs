@@ -51,7 +51,7 @@ pub fn run() -> Result<ExitCode> {
     findings.wants("Fortran", compiler(Language::Fortran))?;
     if let Ok(clang) = Compiler::find(Language::C) {
         findings.wants("lld", lld(&clang))?;
-        findings.needs("libomp", libomp(&clang, folder))?;
+        findings.wants("libomp", libomp(&clang, folder))?;
         if findings.healthy {
             findings.needs("trial build", trial(&install, &clang, folder))?;
         }
@@ -75,7 +75,6 @@ fn first_line(text: &str) -> &str {
 fn files(install: &Install) -> Result<String> {
     install.plugin()?;
     install.runtime()?;
-    install.link_script()?;
     for language in Language::ALL {
         install.driver(language)?;
     }
@@ -107,8 +106,12 @@ int main(void) { return omp_get_num_procs() < 1; }";
 
 fn libomp(clang: &Compiler, folder: &Path) -> Result<String> {
     let args = ["-fopenmp=libomp", "omp.c", "-o", "omp"];
-    output(Command::new(&clang.path).args(args).current_dir(folder))
-        .with_context(|| format!("cannot link it; install libomp-{}-dev", llvm_major()))?;
+    output(Command::new(&clang.path).args(args).current_dir(folder)).with_context(|| {
+        format!(
+            "-fopenmp cannot link it; install libomp-{}-dev",
+            llvm_major()
+        )
+    })?;
     output(&mut Command::new(folder.join("omp")))
         .context("cannot load it; add the folder of libomp.so to LD_LIBRARY_PATH")?;
     Ok("links and loads".into())

@@ -23,6 +23,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Explain(explain::Args),
+    Report(compass_report::ReportArgs),
+    Scale(compass_report::ScaleArgs),
     /// Check this install, and say how to mend what is wrong
     ///
     /// Checks the compilers' versions, lld and libomp, then builds a small program with and
@@ -38,6 +40,8 @@ enum Command {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Explain(args) => return explain::run(&args),
+        Command::Report(args) => compass_report::report(&args)?,
+        Command::Scale(args) => compass_report::scale(&args)?,
         Command::Doctor => return doctor::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

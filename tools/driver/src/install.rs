@@ -35,11 +35,6 @@ impl Install {
         self.file("lib", "libcompass_rt.a")
     }
 
-    /// The linker script that names the runtime and, where it is used, libomp.
-    pub fn link_script(&self) -> Result<PathBuf, Error> {
-        self.file("lib", "libcompass_link.a")
-    }
-
     fn file(&self, folder: &str, name: &str) -> Result<PathBuf, Error> {
         let path = self.prefix.join(folder).join(name);
         if path.is_file() {

@@ -18,6 +18,7 @@ use std::process::Command;
 pub use compiler::{Compiler, LLVM_VERSION, Language, llvm_major};
 pub use flags::joined;
 pub use install::Install;
+use link::Plan;
 
 /// The version of compass, and of the LLVM that it was built for.
 pub const VERSION: &str = concat!(
@@ -65,7 +66,14 @@ pub fn command(
         return Ok(command);
     }
     let mut args = flags::without_separator(&flags::with_pipes_read(args));
-    let link_flags = link::arrange(install, compiler, &mut args)?;
+    let link_flags = match Plan::arrange(compiler, &mut args)? {
+        Plan::Nothing => {
+            command.args(args);
+            return Ok(command);
+        }
+        Plan::Compile => Vec::new(),
+        Plan::Link(job) => job.flags(install)?,
+    };
     command.args(flags::before(install, compiler.language, &args)?);
     command.args(&args);
     command.args(flags::after(install, compiler.language));

@@ -7,59 +7,72 @@ use std::process::{Command, Stdio};
 use crate::flags::joined;
 use crate::{Compiler, Error, Install};
 
-/// The flags that go last on the command line, which are none unless `args` link. Under link-time
-/// optimisation it also makes lld the default in `args`.
-pub fn arrange(
-    install: &Install,
-    compiler: &Compiler,
-    args: &mut Vec<OsString>,
-) -> Result<Vec<OsString>, Error> {
-    let mut job = Job::planned_by(compiler, args)?;
-    if job.as_ref().is_some_and(Job::optimises_without_lld) {
-        args.insert(0, "-fuse-ld=lld".into());
-        job = Job::planned_by(compiler, args)?;
-    }
-    let Some(job) = job else {
-        return Ok(Vec::new());
-    };
-    if job.optimises_without_lld() {
-        eprintln!(
-            "{}: warning: with -flto, loops are transformed in the link, and only lld can load \
-             compass; use -fuse-ld=lld",
-            compiler.language.driver_name()
-        );
-    }
-    job.flags(install, compiler)
+/// What the compiler would do for a command line.
+pub enum Plan {
+    /// Answer a question, or report an error.
+    Nothing,
+    /// Anything but a link that compass has a part in.
+    Compile,
+    Link(Job),
 }
 
-/// A linker command for x86-64 Linux, the one target that compass changes code for.
-struct Job {
-    words: Vec<String>,
-}
-
-impl Job {
-    /// The link that `compiler` would do for `args`, if any.
-    fn planned_by(compiler: &Compiler, args: &[OsString]) -> Result<Option<Self>, Error> {
-        if plainly_stops_early(args) {
-            return Ok(None);
+impl Plan {
+    /// Under link-time optimisation this also makes lld the default in `args`.
+    pub fn arrange(compiler: &Compiler, args: &mut Vec<OsString>) -> Result<Self, Error> {
+        let mut plan = Self::ask(compiler, args)?;
+        if plan.optimises_without_lld() {
+            args.insert(0, "-fuse-ld=lld".into());
+            plan = Self::ask(compiler, args)?;
         }
-        let plan = Command::new(&compiler.path)
+        if plan.optimises_without_lld() {
+            eprintln!(
+                "{}: warning: with -flto, loops are transformed in the link, and only lld can \
+                 load compass; use -fuse-ld=lld",
+                compiler.language.driver_name()
+            );
+        }
+        Ok(plan)
+    }
+
+    fn ask(compiler: &Compiler, args: &[OsString]) -> Result<Self, Error> {
+        if plainly_stops_early(args) {
+            return Ok(Self::Compile);
+        }
+        let answer = Command::new(&compiler.path)
             .arg("-###")
             .args(args)
             .stdin(Stdio::null())
             .output()
             .map_err(|source| compiler.cannot_run(source))?;
-        Ok(Self::in_plan(&String::from_utf8_lossy(&plan.stderr)))
+        Ok(Self::parse(&String::from_utf8_lossy(&answer.stderr)))
     }
 
-    fn in_plan(plan: &str) -> Option<Self> {
-        let last_job = plan.lines().rfind(|line| line.starts_with(" \""))?;
-        let words = shlex::split(last_job)?;
-        let links = words.windows(2).any(|pair| pair == ["-m", "elf_x86_64"]);
-        links.then_some(Self { words })
+    fn parse(answer: &str) -> Self {
+        let Some(last_job) = answer.lines().rfind(|line| line.starts_with(" \"")) else {
+            return Self::Nothing;
+        };
+        let words = shlex::split(last_job).unwrap_or_default();
+        if words.windows(2).any(|pair| pair == ["-m", "elf_x86_64"]) {
+            Self::Link(Job { words })
+        } else {
+            Self::Compile
+        }
     }
 
-    fn flags(&self, install: &Install, compiler: &Compiler) -> Result<Vec<OsString>, Error> {
+    /// Whether link-time optimisation would go through LLVMgold, which loads no pass plugins.
+    fn optimises_without_lld(&self) -> bool {
+        matches!(self, Self::Link(job) if job.words.iter().any(|word| word.ends_with("/LLVMgold.so")))
+    }
+}
+
+/// A linker command for x86-64 Linux, the one target that compass changes code for.
+pub struct Job {
+    words: Vec<String>,
+}
+
+impl Job {
+    /// The flags that go last on the command line.
+    pub fn flags(&self, install: &Install) -> Result<Vec<OsString>, Error> {
         let mut flags = Vec::new();
         if self.linker_is_lld() {
             // lld optimises any bitcode that it is given, with or without -flto. The plugin is
@@ -69,28 +82,16 @@ impl Job {
             flags.push(joined("-plugin-opt=-load=", &plugin));
             flags.push("-plugin-opt=-compass-threads".into());
         }
-        if self.has("-r") {
-            // The final link adds the runtime.
-        } else if self.has("-static") {
-            flags.push(install.runtime()?.into());
-        } else {
+        // After a partial link, the final one adds the runtime.
+        if !self.has("-r") {
             if self.has("-lomp") {
                 // The profiler also watches the user's own parallel regions.
                 flags.push("--undefined=ompt_start_tool".into());
             }
-            // Outside Debian, libomp may be only in LLVM's own folder.
-            if let Some(prefix) = compiler.path.ancestors().nth(2) {
-                flags.push(joined("-L", prefix.join("lib")));
-            }
-            flags.push(install.link_script()?.into());
+            flags.push(install.runtime()?.into());
         }
         let escaped = flags.into_iter().flat_map(|flag| ["-Xlinker".into(), flag]);
         Ok(escaped.collect())
-    }
-
-    /// Whether link-time optimisation would go through LLVMgold, which loads no pass plugins.
-    fn optimises_without_lld(&self) -> bool {
-        self.words.iter().any(|word| word.ends_with("/LLVMgold.so"))
     }
 
     fn linker_is_lld(&self) -> bool {
@@ -125,10 +126,10 @@ mod tests {
 
     #[test]
     fn only_a_link_for_x86_64_is_a_job() {
-        let job = |line| Job::in_plan(&format!("clang version 22\n \"clang\" \"-cc1\"\n{line}"));
-        assert!(job("").is_none());
-        assert!(job(r#" "/usr/bin/ld" "-m" "elf_i386""#).is_none());
-        let lld = job(r#" "/my tools/ld.lld" "-m" "elf_x86_64" "-r""#).unwrap();
-        assert!(lld.linker_is_lld() && lld.has("-r"));
+        let plan = |jobs| Plan::parse(&format!("clang version 22\n{jobs}"));
+        assert!(matches!(plan(""), Plan::Nothing));
+        assert!(matches!(plan(r#" "ld" "-m" "elf_i386""#), Plan::Compile));
+        let lld = plan(" \"clang\" \"-cc1\"\n \"/my tools/ld.lld\" \"-m\" \"elf_x86_64\"");
+        assert!(matches!(lld, Plan::Link(job) if job.linker_is_lld()));
     }
 }

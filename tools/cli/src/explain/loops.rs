@@ -1,7 +1,9 @@
 //! Source loops, merged from the copies that the compiler reported on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
 
+use compass_report::{Row, Run};
 use compass_verdict::{Position, Report, Verdict};
 use serde::Serialize;
 
@@ -65,6 +67,39 @@ pub fn merge(reports: Vec<Report>) -> Vec<Loop> {
     loops.into_values().collect()
 }
 
+/// Gives the loops that `run` recorded their shares, and puts them first.
+pub fn hottest_first(loops: &mut [Loop], run: &Run) {
+    let mut by_line = HashMap::<_, Vec<&Row>>::new();
+    for row in run.rows.iter().filter(|row| row.construct.is_none()) {
+        by_line.entry(row.place.line).or_default().push(row);
+    }
+    for entry in loops.iter_mut() {
+        let at = &entry.report.at;
+        let rows = by_line.get(&at.line).into_iter().flatten();
+        entry.share = rows
+            .filter(|row| row.place.column == at.column && names(&row.place.file, &at.file))
+            .map(|row| row.share)
+            .reduce(|sum, share| sum + share);
+    }
+    let heat = |entry: &Loop| entry.share.unwrap_or(-1.0);
+    loops.sort_by(|a, b| heat(b).total_cmp(&heat(a)));
+}
+
+/// Whether `recorded`, as some build spelt it from some folder, is a name for `file`.
+fn names(recorded: &str, file: &str) -> bool {
+    let recorded = Path::new(recorded);
+    if recorded.is_absolute() {
+        return recorded
+            .canonicalize()
+            .is_ok_and(|real| real == Path::new(file));
+    }
+    let parts = recorded.components();
+    let tail: PathBuf = parts
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect();
+    tail.file_name().is_some() && Path::new(file).ends_with(tail)
+}
+
 /// The number of loops with each verdict.
 #[derive(Serialize)]
 pub struct Summary(BTreeMap<Verdict, usize>);
@@ -117,6 +152,14 @@ pub mod tests {
             obstacles: Vec::new(),
             help: Vec::new(),
         }
+    }
+
+    #[test]
+    fn a_relative_name_matches_by_whole_components() {
+        assert!(names("../src/./a.c", "/p/src/a.c"));
+        assert!(!names("lib/a.c", "/p/src/a.c"));
+        assert!(!names("a.c", "/p/src/data.c"));
+        assert!(!names("", "/p/src/a.c"));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{ValueEnum, ValueHint};
+use compass_report::Run;
 use compass_verdict::Verdict;
 
 use loops::{Loop, Summary};
@@ -42,9 +43,9 @@ pub struct Args {
     /// Also show serial loops in system headers
     #[arg(long)]
     system: bool,
-    /// Put the hottest loops first, going by a profile written through COMPASS_PROFILE
+    /// Put the hottest loops first, going by profiles written through COMPASS_PROFILE
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    profile: Option<PathBuf>,
+    profile: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -91,6 +92,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Some(build) => units::of_build(build, &args.files)?,
         None => units::of_files(&args.files)?,
     };
+    let run = (!args.profile.is_empty()).then(|| Run::read(&args.profile));
+    let run = run.transpose()?;
     let compiled = compile::all(&units, &args.flags)?;
     for failure in &compiled.failures {
         eprintln!("compass: error: {failure:#}");
@@ -101,6 +104,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let mut loops = loops::merge(compiled.reports);
     loops.retain(|entry| args.system || !entry.is_serial_system_code());
+    if let Some(run) = run {
+        loops::hottest_first(&mut loops, &run);
+        if loops.iter().all(|entry| entry.share.is_none()) {
+            eprintln!("compass: warning: the profile has none of these loops");
+        }
+    }
     let summary = Summary::of(&loops);
     loops.retain(|entry| args.shows(entry));
 
