@@ -73,6 +73,22 @@ fn join() -> Option<&'static Registry> {
     })
 }
 
+/// What the loader knows of this copy. It is asked at load time, since the child of a fork may
+/// find the loader locked by a thread that it does not have.
+pub(crate) struct Image {
+    is_executable: bool,
+    pub thread_local_bytes: usize,
+}
+
+pub(crate) fn image() -> &'static Image {
+    static IMAGE: OnceLock<Image> = OnceLock::new();
+    IMAGE.get_or_init(|| Image {
+        is_executable: loader::locate(image as *const () as usize)
+            .is_some_and(|place| place.is_executable),
+        thread_local_bytes: loader::thread_local_bytes(),
+    })
+}
+
 /// Whether no copy has yet complained about `topic`, a number below 32.
 pub(crate) fn is_first_complaint(topic: u32) -> bool {
     registry().is_none_or(|shared| {
@@ -91,6 +107,7 @@ static UNLOADING: extern "C" fn() = unloading;
 extern "C" fn loaded() {
     let _undisturbed = Undisturbed::new();
     registry();
+    image();
     sys::openmp::find_runtimes();
     if settings::get().profile.is_some() {
         profile::start();
@@ -107,7 +124,7 @@ extern "C" fn unloading() {
     let _undisturbed = Undisturbed::new();
     profile::finish();
     // An executable's code stays mapped until its threads are gone.
-    if !loader::locate(unloading as *const () as usize).is_some_and(|place| place.is_executable) {
+    if !image().is_executable {
         team::close();
     }
 }

@@ -33,6 +33,7 @@ lit     libclang-rt-22-dev  llvm:lib/clang/22/lib
 lit     libeigen3-dev       pc:eigen3
 bench   gfortran            gfortran
 lit     python3-dev         python3-config
+lit     chromium            chromium
 lit     make                make
 lit     meson               meson
 lit     autoconf            autoconf

@@ -10,6 +10,7 @@ use crate::team::Allowance;
 use crate::{process, settings};
 use compass_profile::{FORMAT, Phase, Phases, Profile, Timing, VERSION};
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -158,13 +159,23 @@ impl Clock {
     }
 }
 
+/// Whether `path` is a device, a pipe or an open descriptor, which a rename must not replace.
+fn is_stream(path: &Path) -> bool {
+    let descriptors = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
+    descriptors.iter().any(|prefix| path.starts_with(prefix))
+        || path.metadata().is_ok_and(|target| !target.is_file())
+}
+
 fn save(mut profile: Profile, path: &Path) -> io::Result<()> {
-    // A rename must not replace a device, a pipe or a link such as `/dev/stderr`.
-    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
-    if path.metadata().is_ok_and(|target| !target.is_file()) {
+    if is_stream(path) {
         profile.coalesce();
-        return std::fs::write(path, profile.to_json());
+        return File::options()
+            .append(true)
+            .open(path)?
+            .write_all(&profile.to_json());
     }
+    // A link stays a link.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
     let earlier = std::fs::read(path)
         .ok()
         .and_then(|bytes| Profile::from_json(&bytes).ok());
@@ -181,7 +192,7 @@ fn save(mut profile: Profile, path: &Path) -> io::Result<()> {
     profile.coalesce();
     let mut draft = path.as_os_str().to_owned();
     draft.push(format!(".{}.{}.tmp", profile.pid, profile.start_ns));
-    let mut file = std::fs::File::create_new(&draft)?;
+    let mut file = File::create_new(&draft)?;
     file.write_all(&profile.to_json())
         .and_then(|()| std::fs::rename(&draft, path))
         .inspect_err(|_| {

@@ -136,15 +136,14 @@ pub fn thread_local_bytes() -> usize {
 pub struct Library(NonNull<c_void>);
 
 impl Library {
-    /// A library that is already loaded, with one of these names before the first `.` or `-`.
+    /// A library that is already loaded as `NAME.so…`, or as `NAME-HASH.so…` from a Python wheel.
     pub fn find(names: &[&str]) -> Option<Self> {
+        let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let path: CString = find_object(|object| {
             let file = object.path.to_bytes().rsplit(|&byte| byte == b'/').next()?;
-            let stem = file.split(|byte| b".-".contains(byte)).next()?;
-            names
-                .iter()
-                .any(|name| name.as_bytes() == stem)
-                .then(|| object.path.into())
+            let stem = str::from_utf8(file).ok()?.split_once(".so")?.0;
+            let (name, hash) = stem.split_once('-').unwrap_or((stem, ""));
+            (names.contains(&name) && is_hash(hash)).then(|| object.path.into())
         })?;
         // SAFETY: loads nothing new.
         NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) })

@@ -2,20 +2,66 @@
 //! whichever caller finds it old.
 
 use super::load::Sample;
-use super::{Hold, MAX_THREADS, Shared, crew};
+use super::{Hold, MAX_THREADS, Private, Shared, crew};
 use crate::settings::{self, Variable};
 use crate::sys::openmp;
 use crate::sys::os::{self, MILLISECOND, Processors, SECOND, Undisturbed};
+use std::hint::black_box;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// The time between reviews on two cores. The kernel counts idle time in steps of 10 ms a core,
 /// so the error of the sum, and with it this period, grows with the root of the number of cores.
 const PERIOD: u64 = 50 * MILLISECOND;
-/// The time between readings of the cgroup quota and the environment.
+/// The time between readings of the cgroup quota.
 const ALLOWANCE_PERIOD: u64 = 2 * SECOND;
 /// More than a review allocates.
 const REVIEW_BYTES: usize = 64 << 10;
+
+/// What the environment asks for. It is read at the first loop only, since another thread may be
+/// changing it later.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Request {
+    /// `OMP_NUM_THREADS`, or 0.
+    threads: usize,
+    /// `OMP_THREAD_LIMIT`; 0 until the request is read.
+    limit: usize,
+    ranks: usize,
+}
+
+impl Request {
+    fn read() -> Self {
+        // ThreadSanitizer cannot see the team's synchronisation, and would report races.
+        let most = if os::has_thread_sanitizer() {
+            1
+        } else {
+            MAX_THREADS
+        };
+        Self {
+            threads: Variable::Threads.count().unwrap_or(0),
+            limit: Variable::ThreadLimit.count().unwrap_or(most).min(most),
+            ranks: settings::local_ranks(),
+        }
+    }
+
+    fn allowance(self) -> Allowance {
+        let allowed = Processors::allowed().count().max(1);
+        let within_quota = std::thread::available_parallelism().map_or(1, usize::from);
+        let quota = (within_quota < allowed).then_some(within_quota);
+        let own = openmp::pool().map_or(allowed, |libomp| allowed.max(libomp.processors()));
+        let cores = share(own, Processors::of_parent().count(), quota, self.ranks);
+        let threads = if self.threads > 0 {
+            self.threads
+        } else {
+            cores
+        };
+        Allowance {
+            cores,
+            threads: threads.min(self.limit),
+        }
+    }
+}
 
 /// What the process has been given, whoever else is running.
 pub(crate) struct Allowance {
@@ -23,34 +69,11 @@ pub(crate) struct Allowance {
     pub cores: usize,
     /// `OMP_NUM_THREADS`, or else `cores`.
     pub threads: usize,
-    /// `OMP_THREAD_LIMIT`.
-    limit: usize,
 }
 
 impl Allowance {
     pub fn read() -> Self {
-        let allowed = Processors::allowed().count().max(1);
-        let within_quota = std::thread::available_parallelism().map_or(1, usize::from);
-        let quota = (within_quota < allowed).then_some(within_quota);
-        let own = openmp::pool().map_or(allowed, |libomp| allowed.max(libomp.processors()));
-        let cores = share(
-            own,
-            Processors::of_parent().count(),
-            quota,
-            settings::local_ranks(),
-        );
-        // ThreadSanitizer cannot see the team's synchronisation, and would report races.
-        let most = if os::has_thread_sanitizer() {
-            1
-        } else {
-            MAX_THREADS
-        };
-        let limit = Variable::ThreadLimit.count().unwrap_or(most).min(most);
-        Self {
-            cores,
-            threads: Variable::Threads.count().unwrap_or(cores).min(limit),
-            limit,
-        }
+        Request::read().allowance()
     }
 }
 
@@ -83,6 +106,7 @@ impl Budget {
 /// What one review leaves for the next.
 #[repr(C)]
 pub(super) struct Ledger {
+    request: Request,
     allowance_at: u64,
     sample: Sample,
     processors: Processors,
@@ -113,52 +137,58 @@ fn review(shared: &'static Shared) {
         return;
     };
     let _undisturbed = Undisturbed::new();
-    let budget = &shared.budget;
-    let now = os::coarse_now();
     let processors = Processors::allowed();
-    let count = processors.count();
+    let period = PERIOD * (processors.count() as u64 / 2).isqrt().max(1);
     // Rust aborts when an allocation fails.
-    if std::hint::black_box(&mut Vec::<u8>::new())
+    let has_memory = black_box(&mut Vec::<u8>::new())
         .try_reserve(REVIEW_BYTES)
-        .is_ok()
-    {
+        .is_ok();
+    if has_memory {
         if processors != hold.private().ledger.processors {
             // New workers inherit the new affinity.
             crew::dismiss(&mut hold);
-            hold.private().ledger = Ledger {
-                allowance_at: 0,
-                sample: Sample::default(),
-                processors,
-            };
+            forget(&mut hold);
+            hold.private().ledger.processors = processors;
         }
-        let private = hold.private();
-        let ledger = &mut private.ledger;
-        if now >= ledger.allowance_at {
-            let allowance = Allowance::read();
-            budget.cores.store(allowance.cores, Relaxed);
-            budget.threads.store(allowance.threads, Relaxed);
-            budget.limit.store(allowance.limit, Relaxed);
-            budget.processors.store(count, Relaxed);
-            ledger.allowance_at = now + ALLOWANCE_PERIOD;
-        }
-        // A thread that libomp has bound cannot tell which processors its team is on.
-        let cores = budget.cores();
-        let is_measurable = (2..=count).contains(&cores);
-        let workers = super::pool().is_none().then(|| private.crew.time());
-        let sample = is_measurable
-            .then(|| Sample::take(&ledger.processors, workers))
-            .flatten()
-            .unwrap_or_default();
-        let free = sample.free_since(&ledger.sample, count).unwrap_or(cores);
-        budget.free.store(free.min(cores), Relaxed);
-        ledger.sample = sample;
+        review_allowance(&shared.budget, &mut hold.private().ledger);
+        review_load(&shared.budget, hold.private());
     }
-    budget
+    shared
+        .budget
         .review_at
-        .store(now + PERIOD * (count as u64 / 2).isqrt().max(1), Release);
+        .store(os::coarse_now() + period, Release);
 }
 
-/// In the child of a fork, whose clocks start again.
+fn review_allowance(budget: &Budget, ledger: &mut Ledger) {
+    if ledger.request.limit == 0 {
+        ledger.request = Request::read();
+        budget.limit.store(ledger.request.limit, Relaxed);
+    }
+    let now = os::coarse_now();
+    if now >= ledger.allowance_at {
+        let allowance = ledger.request.allowance();
+        budget.cores.store(allowance.cores, Relaxed);
+        budget.threads.store(allowance.threads, Relaxed);
+        budget.processors.store(ledger.processors.count(), Relaxed);
+        ledger.allowance_at = now + ALLOWANCE_PERIOD;
+    }
+}
+
+fn review_load(budget: &Budget, Private { ledger, crew }: &mut Private) {
+    let (cores, processors) = (budget.cores(), ledger.processors.count());
+    // A thread that libomp has bound cannot tell which processors its team is on.
+    let is_measurable = (2..=processors).contains(&cores);
+    let workers = super::pool().is_none().then(|| crew.time());
+    let sample = is_measurable.then(|| Sample::take(&ledger.processors, workers));
+    let sample = sample.flatten().unwrap_or_default();
+    let free = sample
+        .free_since(&ledger.sample, processors)
+        .unwrap_or(cores);
+    budget.free.store(free.min(cores), Relaxed);
+    ledger.sample = sample;
+}
+
+/// Makes the next review start afresh, as after a fork or on other processors.
 pub(super) fn forget(hold: &mut Hold) {
     let ledger = &mut hold.private().ledger;
     (ledger.allowance_at, ledger.sample) = (0, Sample::default());

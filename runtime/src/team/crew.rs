@@ -7,8 +7,8 @@
 use super::seat::{Job, Seat};
 use super::wait;
 use super::{Hold, LEAST_STACK_BYTES, MAX_THREADS, Shared};
+use crate::process;
 use crate::settings::{self, Mode};
-use crate::sys::loader;
 use crate::sys::os::{self, MICROSECOND, MILLISECOND, Thread, Undisturbed};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering, fence};
@@ -111,7 +111,7 @@ fn hire(hold: &mut Hold, workers: usize) {
         return;
     }
     let _undisturbed = Undisturbed::new();
-    let stack = stack_bytes() + loader::thread_local_bytes() + (64 << 10);
+    let stack = stack_bytes() + process::image().thread_local_bytes + (64 << 10);
     for number in hold.private().crew.ready + 1..=workers {
         if hold.private().crew.members[number].working().is_none() {
             release(hold, number);

@@ -1,0 +1,6 @@
+#include "kernel.h"
+
+int main(void) {
+  run_kernel();
+  puts("done");
+}
