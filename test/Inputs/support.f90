@@ -23,7 +23,10 @@ contains
     integer(8) :: h, i
     h = 0
     do i = 1, size(v)
-      h = modulo(h * 65599 + modulo(transfer(v(i), h), 1000000000039_8), 1000000000039_8)
+      h = ieor(h, transfer(v(i), h))
+      h = ieor(h, ishft(h, 13))
+      h = ieor(h, ishft(h, -7))
+      h = ieor(h, ishft(h, 17))
     end do
     print '(i0)', h
   end subroutine

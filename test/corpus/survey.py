@@ -1,11 +1,13 @@
 """Prints the share of the corpus that compass makes parallel, beside Polly and LLVM's vectoriser.
 
 compass is credited with a loop that ran on threads, in a program that printed the plain build's
-bits. Polly is credited if it moves any store of the loop to threads, and the vectoriser if it
-vectorises that very loop. Both get -O3 -march=native, and Polly is told to ignore profit.
+bits. Polly is credited if it models the whole loop and forks threads in that function, and
+the vectoriser if it vectorises that very loop. Both get -O3 -march=native, and Polly is told to
+ignore profit.
 """
 
 import argparse
+import itertools
 import os
 import re
 import shlex
@@ -47,23 +49,29 @@ def compile_to_ir(source: Path, *flags: str) -> subprocess.CompletedProcess[str]
         return run([LANGUAGES[source.suffix][1], *common, *flags, source], folder)
 
 
-def polly_lines(source: Path) -> set[int]:
-    """The lines of the source that Polly moved to threads."""
-    ir = compile_to_ir(source, *(word for flag in POLLY for word in ["-mllvm", flag])).stdout
-    nodes = dict(re.findall(r"^!(\d+) = (.*)", ir, re.MULTILINE))
+def polly_regions(source: Path) -> list[range]:
+    """The lines of each region that Polly models, in a function where it forks threads.
 
-    def part(node: str, name: str) -> str:
-        found = re.search(rf"\b{name}: !?(\d+)", nodes[node])
-        return found[1] if found else ""
-
-    lines = set()
-    outlined = re.findall(r"^define [^\n]*_polly_subfn.*?^}", ir, re.MULTILINE | re.DOTALL)
-    for at in re.findall(r"^ +store .*!dbg !(\d+)", "\n".join(outlined), re.MULTILINE):
-        while at and source.name not in nodes[part(part(at, "scope"), "file")]:
-            at = part(at, "inlinedAt")
-        if at:
-            lines.add(int(part(at, "line")))
-    return lines
+    Polly's own code has no lines, so this is the most that it can have made parallel.
+    """
+    options = [word for flag in POLLY for word in ["-mllvm", flag]]
+    result = compile_to_ir(source, *options, "-Rpass-analysis=polly-scops")
+    ir = result.stdout
+    starts = dict(re.findall(r"^!(\d+) = distinct !DISubprogram.*? line: (\d+)", ir, re.M))
+    files = set(
+        re.findall(rf'^!(\d+) = !DIFile\(filename: "[^"]*{re.escape(source.name)}"', ir, re.M)
+    )
+    forks = {
+        int(starts[node]): "@GOMP_parallel_loop" in body
+        for node, body in re.findall(r"^define [^\n]*!dbg !(\d+)(.*?)^}", ir, re.M | re.DOTALL)
+        if any(re.search(rf"^!{node} = .* file: !{file},", ir, re.M) for file in files)
+    }
+    edges = re.findall(rf"\b{re.escape(source.name)}:(\d+):\d+: remark: SCoP (\w+)", result.stderr)
+    return [
+        range(int(first), int(last) + 1)
+        for (first, edge), (last, _) in itertools.pairwise(edges)
+        if edge == "begins" and forks[max(start for start in forks if start <= int(first))]
+    ]
 
 
 def vectorised_lines(source: Path) -> set[int]:
@@ -74,12 +82,12 @@ def vectorised_lines(source: Path) -> set[int]:
 
 def survey(source: Path, build: Path, peers: bool) -> list[Result]:
     same = run([sys.executable, HERE.parent / "support/same.py", build, "-O2", source])
-    forks = polly_lines(source) if peers else set()
+    regions = polly_regions(source) if peers else []
     vectorised = vectorised_lines(source) if peers else set()
     return [
         Result(
             loop,
-            polly=any(loop.line <= line <= loop.last_line for line in forks),
+            polly=any(loop.line in region[:-1] for region in regions),
             vectoriser=loop.line in vectorised,
         )
         for loop in outcomes(source, same.stdout)

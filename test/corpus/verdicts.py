@@ -35,7 +35,6 @@ class Loop:
     source: Path
     marker_line: int
     line: int
-    last_line: int
     expected: list[str]
     excuse: str | None
     # LLVM may have copied the loop, and each copy has a verdict.
@@ -73,10 +72,6 @@ class Loop:
         return None if self.ran_on_threads else f"never ran on threads; {right[0]}"
 
 
-def indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def marked_loops(source: Path) -> list[Loop]:
     lines = source.read_text().splitlines()
     loops = []
@@ -93,10 +88,7 @@ def marked_loops(source: Path) -> list[Loop]:
             sys.exit(f"{source}:{marker + 1}: '{verdicts.strip()}' is not a list of verdicts")
         if missed and not excuse.strip():
             sys.exit(f"{source}:{marker + 1}: MISSED needs a reason")
-        end = first + 1
-        while indentation(lines[end]) > indentation(lines[first]):
-            end += 1
-        loops.append(Loop(source, marker + 1, first + 1, end, expected, excuse.strip() or None))
+        loops.append(Loop(source, marker + 1, first + 1, expected, excuse.strip() or None))
     if not loops:
         sys.exit(f"{source} has no EXPECT marker")
     return loops

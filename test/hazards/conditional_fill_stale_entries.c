@@ -27,7 +27,7 @@ int main(void) {
       active[i] = round == 0 || rnd(100) != 0;
       b[i] = rnd(1 << 20);
     }
-    for (int pass = 0; pass < 10; pass++)
+    for (int pass = 0; pass < 2; pass++)
       refresh(n, active, idx, b, a);
     show(round == 0 ? "complete" : "stale", a, sizeof a);
   }

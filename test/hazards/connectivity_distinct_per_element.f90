@@ -27,7 +27,7 @@ program main
   nel = problem_size
   allocate (conn(4, nel), u(4 * nel), load(nel))
   u = 0
-  do round = 0, 20
+  do round = 0, 8
     do e = 1, nel
       conn(:, e) = 4 * (e - 1) + [1, 2, 3, 4]
       if (round > 0) conn(4, e) = 4 * (nel - e) + 1

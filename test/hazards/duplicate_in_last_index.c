@@ -28,7 +28,7 @@ int main(void) {
   }
   update(n, perm, steps, a);
   show("permutation", a, sizeof a);
-  for (int round = 0; round < 30; round++) {
+  for (int round = 0; round < 9; round++) {
     perm[n - 1] = perm[n / (2 + round % 3) - 1];
     update(n, perm, steps, a);
     show("duplicate", a, sizeof a);

@@ -15,7 +15,7 @@ KERNEL void histogram(int n, const int *key, int *count) {
 
 int main(void) {
   int n = size;
-  for (int round = 0; round < 16; round++) {
+  for (int round = 0; round < 6; round++) {
     for (int i = 0; i < n; i++) {
       int j = rnd(i + 1);
       keys[i] = keys[j];

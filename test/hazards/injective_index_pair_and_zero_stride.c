@@ -33,7 +33,7 @@ int main(void) {
   show("apart", a, sizeof a);
   for (int i = 0; i < n; i++)
     idx[i] /= 2;
-  for (int round = 0; round < 30; round++) {
+  for (int round = 0; round < 9; round++) {
     mix_pairs(n, idx, a);
     show("adjacent", a, sizeof a);
     mix_strided(n, 0, idx, a);

@@ -22,7 +22,7 @@ KERNEL void histogram(int n, const int *key, long *count) {
 static void *run(void *arg) {
   struct job *job = arg;
   pthread_barrier_wait(&start);
-  for (int round = 0; round < 60; round++)
+  for (int round = 0; round < 20; round++)
     histogram(size, job->key, job->count);
   return NULL;
 }

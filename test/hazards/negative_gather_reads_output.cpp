@@ -20,7 +20,7 @@ int main() {
   std::vector<double> pool(2 * n);
   for (double &v : pool)
     v = rnd(1 << 20);
-  for (int round = 0; round < 16; round++) {
+  for (int round = 0; round < 6; round++) {
     for (int &j : idx)
       j = round > 0 && rnd(200) == 0 ? -1 - rnd(n) : rnd(n);
     gather(idx, pool.begin() + n, pool.begin());

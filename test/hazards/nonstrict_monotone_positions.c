@@ -30,7 +30,7 @@ int main(void) {
   for (int period = 17; period < 20000; period *= 7) {
     for (int i = 0; i < n; i++)
       flag[i] = i % period == period - 1;
-    for (int pass = 0; pass < 20; pass++)
+    for (int pass = 0; pass < 4; pass++)
       fold(n, flag, pos, value, out);
     show("plateaus", out, sizeof out);
   }

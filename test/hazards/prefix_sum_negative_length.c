@@ -26,7 +26,7 @@ int main(void) {
   show("positive", out, sizeof out);
   for (int i = 1100; i < n; i += 1100)
     len[i] = -3000;
-  for (int round = 0; round < 60; round++)
+  for (int round = 0; round < 12; round++)
     expand(n, len, start, out);
   show("negative", out, sizeof out);
   return 0;

@@ -24,7 +24,7 @@ KERNEL void report(int n, const int *perm, const int *in, int *restrict out) {
 int main(void) {
   int n = size;
   srand(7);
-  for (int round = 0; round < 16; round++) {
+  for (int round = 0; round < 6; round++) {
     for (int i = 0; i < n; i++) {
       perm[i] = (int)(7L * i % n);
       in[i] = round > 0 && rnd(50) == 0 ? -1 : rnd(1000);

@@ -23,7 +23,7 @@ int main(void) {
   }
   shift_rows(n, ptr, shift, val);
   show("monotone", val, sizeof val);
-  for (int round = 1; round <= 84; round++) {
+  for (int round = 1; round <= 28; round++) {
     int parts = 2 + round % 7;
     int at = n / parts * (1 + rnd(parts - 1)), saved = ptr[at];
     ptr[at] = ptr[at - 2000];

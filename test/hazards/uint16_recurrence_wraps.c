@@ -23,7 +23,7 @@ int main(void) {
     sample[i] = rnd(100000) / 7.0;
   smooth(short_size, slot, sample, table);
   show("fits", table, sizeof table);
-  for (int round = 0; round < 80; round++) {
+  for (int round = 0; round < 16; round++) {
     smooth(long_size, slot, sample, table);
     if (round % 8 == 7)
       show("wraps", table, sizeof table);

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import csmith
 from .choices import Record
-from .compare import CONFIGURATIONS, HERE, PROFILED, SETTINGS, Bench, Failure, Result
+from .compare import CONFIGURATIONS, HERE, OFF, SETTINGS, Bench, Failure, Result
 from .program import Program, generate, write_batch
 from .shrink import shrink
 from .tally import Tally
@@ -82,7 +82,7 @@ def reduce(bench: Bench, program: Program, name: str, failure: Failure, seconds:
 
 def fuzz(options: argparse.Namespace, pool: ThreadPoolExecutor, scratch: Path) -> bool:
     bench = Bench(None if options.self_check else options.build, scratch)
-    settings = [PROFILED] if options.self_check else SETTINGS
+    settings = [OFF] if options.self_check else SETTINGS
     seeds, rota = range(options.seed, options.seed + options.programs), options.only or ROTA
 
     def run_batch(start: int) -> list[tuple[int, str, Program, Result]]:

@@ -40,18 +40,21 @@ CONFIGURATIONS = {
 class Setting(NamedTuple):
     mode: str
     threads: int
+    # Whether the harness holds the calling thread back.
+    stall: bool = False
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"COMPASS_MODE": self.mode, "OMP_NUM_THREADS": str(self.threads)}
+        stall = {"FUZZ_STALL": "1"} if self.stall else {}
+        return {"COMPASS_MODE": self.mode, "OMP_NUM_THREADS": str(self.threads)} | stall
 
     def __str__(self) -> str:
         return " ".join(f"{name}={value}" for name, value in self.environment.items())
 
 
-OFF, PROFILED = Setting("off", 1), Setting("force", 2)
-SETTINGS = [PROFILED, *(Setting("force", n) for n in (1, 3, 8)), Setting("auto", 2)]
-SETTINGS += [Setting("verify", 2)]
+OFF, PROFILED = Setting("off", 1), Setting("force", 2, stall=True)
+SETTINGS = [PROFILED, Setting("force", 1), Setting("force", 3), Setting("force", 8, stall=True)]
+SETTINGS += [Setting("auto", 2), Setting("verify", 2)]
 
 
 class Failure(NamedTuple):

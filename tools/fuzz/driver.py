@@ -6,6 +6,8 @@ from .choices import Choices
 from .model import Array, Kernel, Lines
 from .syntax import c_parameters, indented
 
+MOST_STALLS = 3
+
 
 @dataclass
 class Overlap:
@@ -79,6 +81,10 @@ def driver(choose: Choices, kernel: Kernel, name: str, may_overlap: bool, finite
         shape = f"{array.type.kind}, {length}, {room}, {array.bias}, {array.high}, {fence}"
         lines.append(f"struct array {array.name} = allocate({shape});")
         lines += [] if array.refilled else [_fill(array, number)]
+    # Guards read the index arrays, so a pause there would be over before the loop began.
+    data = [array for array in arrays if array.type.is_real or not array.faults]
+    data.sort(key=lambda array: not array.written)
+    lines += [f"stall_at(&{array.name});" for array in data[:MOST_STALLS]]
     calls: Lines = []
     for percent in (100, 85, 65, 40):
         with choose.within("call"):

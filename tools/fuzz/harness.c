@@ -1,21 +1,25 @@
 // Runs the programs of a batch, from the one that the argument numbers, and prints a line for each.
 #include "harness.h"
 
+#include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_ARRAYS = 4096, SECONDS_FOR_A_PROGRAM = 60 };
+enum { PAGE = 4096, MOST_ARRAYS = 4096, SECONDS_FOR_A_PROGRAM = 60, STALL_MICROSECONDS = 200 };
 
 jmp_buf bailed_out;
 static struct {
   struct array array;
   char *mapping;
   size_t bytes;
+  int stalls;
 } held[MOST_ARRAYS];
-static int held_count;
+static int held_count, may_stall;
 static uint64_t state, checksum;
 
 static long below(long bound) {
@@ -73,6 +77,7 @@ struct array allocate(enum kind kind, long length, long room, long bias, long hi
   a.data = mapping + PAGE + (fence == FENCE_AFTER ? open - used : 0);
   held[held_count].array = a;
   held[held_count].mapping = mapping;
+  held[held_count].stalls = 0;
   held[held_count++].bytes = open + 2 * PAGE;
   return a;
 }
@@ -207,6 +212,38 @@ void copy_bytes(void *to, const void *from, size_t bytes) { memcpy(to, from, byt
 
 void bail_out(void) { longjmp(bailed_out, 1); }
 
+void stall_at(const struct array *a) {
+  for (int n = 0; n < held_count; n++)
+    held[n].stalls |= may_stall && held[n].array.data == a->data;
+}
+
+static void set_access(int n, int access) {
+  if (held[n].stalls && mprotect(held[n].mapping + PAGE, held[n].bytes - 2 * PAGE, access) != 0)
+    abort();
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+  (void)context;
+  int saved = errno;
+  for (int n = 0; n < held_count; n++)
+    if (held[n].stalls &&
+        (uintptr_t)info->si_addr - (uintptr_t)(held[n].mapping + PAGE) < held[n].bytes - 2 * PAGE) {
+      set_access(n, PROT_READ | PROT_WRITE);
+      if (syscall(SYS_gettid) == getpid())
+        usleep(STALL_MICROSECONDS);
+      errno = saved;
+      return;
+    }
+  // A real fault, which happens again on return and ends the process.
+  signal(number, SIG_DFL);
+}
+
+void prepare(void) {
+  for (int n = 0; n < held_count; n++)
+    set_access(n, PROT_NONE);
+  errno = EINTR;
+}
+
 static void mix(uint64_t word) {
   checksum = (checksum ^ checksum >> 29 ^ word) * 0x9e3779b97f4a7c15u + 1;
 }
@@ -215,6 +252,7 @@ void absorb(void) {
   mix(errno);
   for (int n = 0; n < held_count; n++) {
     const struct array *a = &held[n].array;
+    set_access(n, PROT_READ | PROT_WRITE);
     for (long i = 0; i < a->room; i++) {
       if (a->kind < F32) {
         mix(get(a, i));
@@ -230,6 +268,9 @@ void absorb(void) {
 }
 
 int main(int argc, char **argv) {
+  may_stall = getenv("FUZZ_STALL") != NULL;
+  if (may_stall)
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
   for (int number = argc > 1 ? atoi(argv[1]) : 0; programs[number]; number++) {
     alarm(SECONDS_FOR_A_PROGRAM);
     checksum = 0;

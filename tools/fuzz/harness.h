@@ -2,7 +2,6 @@
 #ifndef COMPASS_FUZZ_HARNESS_H
 #define COMPASS_FUZZ_HARNESS_H
 
-#include <errno.h>
 #include <setjmp.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -56,16 +55,22 @@ void *address(const struct array *a, long at);
 void fill(const struct array *a, enum pattern, long width, const struct array *source, int seed);
 void spoil(const struct array *a, enum fault, long at);
 
+// With FUZZ_STALL set, the main thread pauses when it first touches the array in a call. Later
+// chunks of a loop then overtake the first.
+void stall_at(const struct array *a);
+
 // For kernels, which cannot see into them.
 void copy_bytes(void *to, const void *from, size_t bytes);
 _Noreturn void bail_out(void);
 
 extern jmp_buf bailed_out;
+// Arms the pauses, and sets errno to a value that no kernel does.
+void prepare(void);
 // Adds errno and every array to the program's checksum.
 void absorb(void);
 
 #define CALL(call)                                                                                 \
-  errno = EINTR;                                                                                   \
+  prepare();                                                                                       \
   if (!setjmp(bailed_out))                                                                         \
     call;                                                                                          \
   absorb()
