@@ -54,3 +54,12 @@ pub struct Report {
     /// What the user could change or promise.
     pub help: Vec<String>,
 }
+
+impl Report {
+    /// A report with no place and no grounds yet.
+    pub fn new(verdict: Verdict, summary: String) -> Report {
+        let (at, function) = Default::default();
+        let (facts, checks, rewrites, obstacles, help) = Default::default();
+        Report { at, function, verdict, summary, facts, checks, rewrites, obstacles, help }
+    }
+}

@@ -1,0 +1,167 @@
+//! The code that stays in the loop's function: a cheap test, and then the call that runs the loop.
+
+use super::Layout;
+use super::builder::Builder;
+use super::copier::Context;
+use crate::code::*;
+use crate::model::*;
+use crate::nest::{self, USUAL_TRIPS};
+use crate::plan::{Plan, Slot};
+use compass_abi::{COUNT_SLOT, DONE};
+use rustc_hash::FxHashMap;
+
+/// Without the runtime, a loop with less work than this runs as it was.
+const LEAST_WORK_ALONE: i64 = 2000;
+/// Counts and costs are cut off here, so that their products fit a word.
+const MAX_FACTOR: i64 = 1 << 31;
+
+const FLOOR: i64 = 0;
+const LIMIT: i64 = 8;
+const CREDIT: i64 = 16;
+
+/// The programs that run a loop on one thread, without the runtime.
+pub struct Alone {
+    pub passes: Vec<[usize; 2]>,
+    pub body: usize,
+    pub fold: Option<usize>,
+}
+
+struct Site<'a> {
+    b: &'a Builder,
+    g: &'a Graph,
+    plan: &'a Plan,
+    known: FxHashMap<Value, Reg>,
+}
+
+/// A piece of code, and the variables that all pieces share: what the runtime wants back after
+/// the original loop, and the address of the window's token.
+fn piece(name: &str) -> (Builder, [Var; 2]) {
+    let b = Builder::new(name);
+    let shared = [b.declare(Ty::WORD), b.declare(Ty::Ptr)];
+    (b, shared)
+}
+
+/// The pieces for before the loop, after it, and before its window.
+pub fn place(g: &Graph, plan: &Plan, layout: &Layout, context: &Context, alone: Option<Alone>) -> [Code; 3] {
+    let (window, [_, token]) = piece("window");
+    if plan.window.is_some() && alone.is_none() {
+        let slot = window.stack(8, 8);
+        window.write(slot, 0, window.word(0));
+        window.set(token, slot);
+    }
+    let (after, [ticket, _]) = piece("after");
+    if alone.is_none() {
+        let args = [after.emit(Action::Descriptor, Ty::Ptr, &[]), after.get(ticket)];
+        after.seldom(after.cmp(args[1], Pred::Ne, 0), || _ = after.emit(Action::Runtime("compass_finish"), Ty::Void, &args));
+    }
+    let (before, shared) = piece("before");
+    Site { b: &before, g, plan, known: FxHashMap::default() }.dispatch(layout, context, alone, shared);
+    [before, after, window].map(|b| {
+        b.end(End::Resume);
+        b.finish()
+    })
+}
+
+impl Site<'_> {
+    /// A value from before the loop. The original may never use it, so it is made safe to use.
+    fn value(&mut self, value: Value) -> Reg {
+        if let Some(&reg) = self.known.get(&value) {
+            return reg;
+        }
+        let (b, inst) = (self.b, &self.g[value]);
+        let reg = match (&inst.op, inst.origin) {
+            (Op::Int(int), _) => b.int(inst.ty, *int),
+            (Op::Constant, Some(host)) => b.emit(Action::Host(host), inst.ty, &[]),
+            (_, Some(host)) if inst.flags.contains(Flags::LIFTED) => b.freeze(b.emit(Action::Host(host), inst.ty, &[])),
+            _ => {
+                let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg)).collect();
+                b.freeze(b.amend(b.op(inst.op.clone(), inst.ty, &args), |instr| instr.origin = inst.origin))
+            }
+        };
+        self.known.insert(value, reg);
+        reg
+    }
+
+    /// The cost of one iteration of a loop, with the trip counts that are known by now.
+    fn weight(&mut self, of: Loop) -> Reg {
+        let (b, g, nest) = (self.b, self.g, &self.plan.nest);
+        let own = b.word(nest::own_cost(g, of, &|_| true).max(1) as i64);
+        g[of].children.iter().fold(own, |sum, &child| {
+            let trips = match nest.exact_last(g, child).filter(|&last| !g.defines(nest.top, last)) {
+                Some(last) => {
+                    // A loop that is skipped can seem to have any number of iterations.
+                    let last = self.value(last);
+                    b.select(b.cmp(last, Pred::ULT, MAX_FACTOR - 2), b.add(last, 1), 0)
+                }
+                None => b.word(USUAL_TRIPS as i64),
+            };
+            b.umin(b.add(sum, b.mul(self.weight(child), trips)), MAX_FACTOR)
+        })
+    }
+
+    fn dispatch(mut self, layout: &Layout, context: &Context, alone: Option<Alone>, [ticket, token]: [Var; 2]) {
+        let Site { b, g, plan, .. } = self;
+        let (nest, original) = (&plan.nest, b.label());
+        let count = b.add(self.value(nest.trips[&nest.top].last), 1);
+        let weight = self.weight(nest.top);
+        let work = b.mul(b.umin(count, MAX_FACTOR), weight);
+        b.set(ticket, b.word(0));
+        let gate = |field: i64| b.offset(b.emit(Action::Descriptor, Ty::Ptr, &[]), field);
+        let peek = |field: i64| b.emit(Action::Peek, Ty::WORD, &[gate(field)]);
+        let floor = if alone.is_some() { b.word(LEAST_WORK_ALONE) } else { peek(FLOOR) };
+        let large = b.label();
+        // The original loop is the likely way, so that the optimiser treats it as it did.
+        b.end(End::Seldom(b.cmp(floor, Pred::ULE, work), large, original));
+        b.go_on_at(large);
+        if alone.is_none() {
+            b.when(b.cmp(work, Pred::ULT, peek(LIMIT)), || {
+                let credit = b.sub(peek(CREDIT), work);
+                b.emit(Action::Poke, Ty::Void, &[gate(CREDIT), credit]);
+                b.leave_if(b.cmp(b.word(0), Pred::SLT, credit), original);
+            });
+        }
+        b.leave_if(b.cmp(b.sub(count, 1), Pred::Ge(Sign::Unsigned), 1 << 46), original);
+        for &check in &nest.entry_checks {
+            let holds = self.value(check);
+            b.leave_if(b.not(holds), original);
+        }
+
+        let words = |words: Slot| b.stack(8 * u64::from(words.max(1)), 8);
+        let (block, whole) = (words(context.words()), words(layout.words));
+        for (value, slot) in context.values() {
+            // Contexts are compared, so no word has bytes left over from before.
+            if g[value].ty.bytes() % 8 != 0 {
+                b.write(block, slot + g[value].ty.words() - 1, b.word(0));
+            }
+            b.write(block, slot, self.value(value));
+        }
+        b.write(whole, COUNT_SLOT as Slot, count);
+        match alone {
+            Some(alone) => run_alone(b, &alone, [block, count, words(layout.words), whole], original),
+            None => {
+                let token = if plan.window.is_some() { b.get(token) } else { b.convert(b.word(0), Ty::Ptr, Sign::Signed) };
+                let args = [b.emit(Action::Descriptor, Ty::Ptr, &[]), block, whole, weight, token];
+                b.set(ticket, b.emit(Action::Runtime("compass_dispatch"), Ty::WORD, &args));
+                b.leave_if(b.cmp(b.get(ticket), Pred::Ne, DONE as i64), original);
+            }
+        }
+        let results = nest.results.iter().map(|&(phi, value)| match layout.results.get(&value) {
+            Some(&slot) => (phi, b.read(g[value].ty, whole, slot)),
+            None => (phi, self.value(value)),
+        });
+        b.end(End::Skip(results.collect()));
+        b.go_on_at(original);
+    }
+}
+
+fn run_alone(b: &Builder, alone: &Alone, [context, count, record, whole]: [Reg; 4], original: Label) {
+    let call = |program: usize, until: Reg| b.emit(Action::Program(program), Ty::WORD, &[context, b.word(0), until, record, whole, whole]);
+    for &[run, fold] in &alone.passes {
+        call(fold, b.word(0));
+        for program in [run, fold] {
+            b.leave_if(b.cmp(call(program, count), Pred::Ne, 0), original);
+        }
+    }
+    alone.fold.into_iter().for_each(|fold| _ = call(fold, b.word(0)));
+    [alone.body].into_iter().chain(alone.fold).for_each(|program| _ = call(program, count));
+}

@@ -1,0 +1,25 @@
+//! What the analysis asks of the compiler that it runs in.
+
+use crate::model::Handle;
+use compass_verdict::Position;
+
+/// The memory that an instruction touches: for a copy, its source or else its destination.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Touched {
+    pub inst: Handle,
+    pub source: bool,
+}
+
+/// Questions about the instructions behind a [`Graph`](crate::model::Graph).
+pub trait Host {
+    /// Whether any execution of `writer` may change memory that any execution of the memory
+    /// instruction `access` touches, whatever its offset from its base pointer. Both
+    /// run within one execution of the loop whose header ends in `within`, if it is given.
+    fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool;
+
+    /// The name that the source gives a value, or the function that a call calls.
+    fn name(&self, value: Handle) -> Option<String>;
+
+    /// Where an instruction stands in the source.
+    fn position(&self, value: Handle) -> Option<Position>;
+}

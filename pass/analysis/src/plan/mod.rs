@@ -1,0 +1,145 @@
+//! What to check, and how to run a loop.
+//!
+//! A plan is data. The generator, the remarks and the printers all read it.
+
+mod conflicts;
+mod function;
+mod guard;
+mod inspect;
+mod names;
+mod prefetch;
+mod report;
+mod rewrites;
+mod strategy;
+mod updates;
+
+pub use function::{Decision, Options, decide, describe_facts};
+pub use inspect::{Inspection, Measure};
+pub use prefetch::{Limit, Prefetch};
+pub use rewrites::{Lanes, Rewrites, Search};
+pub use updates::MAX_OWNED_BYTES;
+
+use crate::carried::Carried;
+use crate::facts::FactId;
+use crate::model::*;
+use crate::nest::Nest;
+use crate::prove::Scan;
+use crate::slice::Slice;
+use crate::span::Span;
+use compass_abi::{COUNT_SLOT, Kind, Role};
+use compass_verdict::Verdict;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A word of a record.
+pub type Slot = u32;
+
+pub struct Slots {
+    pub used: Slot,
+}
+
+impl Default for Slots {
+    fn default() -> Self {
+        Slots { used: COUNT_SLOT as Slot + 1 }
+    }
+}
+
+impl Slots {
+    pub fn take(&mut self, words: u32) -> Slot {
+        self.used += words;
+        self.used - words
+    }
+}
+
+/// A condition on the whole record. Once false for some iterations, it is false for all.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    Flag(Slot),
+    /// Two hulls have no address in common.
+    Disjoint(Slot, Slot),
+    /// These spans move by one stride, and fit in it.
+    Lockstep(Vec<Span>),
+    Distinct(Scan),
+    AtLeast(Value, i64),
+    Any(Vec<Test>),
+    All(Vec<Test>),
+}
+
+pub struct Check {
+    pub test: Test,
+    pub text: String,
+}
+
+/// Memory that a strategy shares out.
+#[derive(Clone)]
+pub struct Array {
+    pub array: Value,
+    pub role: Role,
+    pub hull: Slot,
+    pub width: u32,
+    pub step: i64,
+    pub range: Slot,
+}
+
+/// Spans to report to the runtime, each with a tag.
+pub struct Trace {
+    pub spans: Vec<(Span, u64)>,
+    pub slice: Slice,
+}
+
+pub enum Helper {
+    None,
+    /// Applies a stream's terms.
+    Drain,
+    /// The slice that steps the cursors.
+    Count(Slice),
+    /// A body that skips what its thread does not own.
+    Masked,
+    Trace(Trace),
+}
+
+pub struct Strategy {
+    pub kind: Kind,
+    pub guard: Vec<Inspection>,
+    pub arrays: Vec<Array>,
+    pub helper: Helper,
+    pub late: Vec<Inspection>,
+}
+
+pub struct Plan {
+    pub nest: Nest,
+    pub verdict: Verdict,
+    pub carried: Carried,
+    pub slots: Slots,
+    /// Where a chunk finds the first value of each prepared phi.
+    pub starts: BTreeMap<Value, Slot>,
+    pub checks: Vec<Check>,
+    /// What every strategy needs, cheapest first.
+    pub guards: Vec<Vec<Inspection>>,
+    pub strategies: Vec<Strategy>,
+    pub rewrites: Rewrites,
+    /// Each access's class, and the pairs of classes that never meet once a guard has passed.
+    pub classes: BTreeMap<Value, u16>,
+    pub apart: BTreeSet<(u16, u16)>,
+    /// Additions of partial sums, which may wrap where the whole sum does not.
+    pub tallies: BTreeSet<Value>,
+    pub inputs: Option<Trace>,
+    /// A loop around this one in which nothing writes what its guards and inspectors read.
+    pub window: Option<Loop>,
+    pub facts: Vec<FactId>,
+    pub audit: Option<Trace>,
+    /// The facts, in words.
+    pub proof: String,
+}
+
+impl Plan {
+    pub fn inspections(&self) -> impl Iterator<Item = &Inspection> {
+        let own = self.strategies.iter().flat_map(|strategy| strategy.guard.iter().chain(&strategy.late));
+        self.guards.iter().flatten().chain(own)
+    }
+
+    /// Whether an access has a subscript that was loaded from memory.
+    pub fn is_indirect(&self, g: &Graph, of: Loop) -> bool {
+        let mut inside = self.nest.accesses.iter().filter(|access| g.defines(of, access.inst));
+        inside.any(|access| access.form.affine_in(g, of).is_none())
+    }
+}

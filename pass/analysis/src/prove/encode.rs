@@ -1,0 +1,453 @@
+//! Values and paths as terms.
+//!
+//! An integer is its signed value. An operation that may wrap does so exactly; one whose flags
+//! forbid it is unbounded, for its result would be poison. What is not understood is an unknown.
+//! Each constraint only defines new unknowns, so none can contradict a path that was not taken.
+//!
+//! A value stands for its latest execution: in the loops around the point of interest, the current
+//! iteration; in loops that have ended, the last.
+
+use super::Prover;
+use crate::facts::Knowledge;
+use crate::induction::Induction;
+use crate::model::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use z3::ast::{Ast, Bool, Int};
+use z3::{Context, FuncDecl, SatResult, Solver, Sort};
+
+/// How far back from a nest its surroundings are described.
+const MAX_DEPTH: usize = 60;
+/// The most values described in one query.
+const MAX_VALUES: usize = 1500;
+/// The most products that are related to each other.
+const MAX_PRODUCTS: usize = 16;
+/// No loop finishes 2^56 iterations: that would take years.
+const COUNTER_BITS: u32 = 56;
+
+/// A loop whose iterations a query can tell apart.
+pub struct Scope {
+    pub of: Loop,
+    /// Loads of memory that the loop does not change.
+    pub steady: FxHashSet<Value>,
+}
+
+/// One iteration of a scope, or the code around all scopes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instance(usize);
+
+impl Instance {
+    pub const AROUND: Instance = Instance(0);
+}
+
+/// A steady load in some iteration.
+#[derive(Clone)]
+pub(super) struct Read<'c> {
+    pub load: Value,
+    pub instance: Instance,
+    pub address: Int<'c>,
+    pub value: Int<'c>,
+}
+
+pub struct Query<'a, 'c> {
+    pub g: &'a Graph,
+    pub(super) knowledge: &'a Knowledge,
+    pub context: &'c Context,
+    solver: &'a Solver<'c>,
+    scopes: Vec<&'a Scope>,
+    ints: FxHashMap<(Value, Instance), Int<'c>>,
+    truths: FxHashMap<(Value, Instance), Bool<'c>>,
+    reached: FxHashMap<(Block, Instance), Bool<'c>>,
+    products: Vec<[Int<'c>; 3]>,
+    pub(super) reads: Vec<Read<'c>>,
+    depth: usize,
+}
+
+impl Drop for Query<'_, '_> {
+    fn drop(&mut self) {
+        self.solver.pop(1);
+    }
+}
+
+impl<'a, 'c> Query<'a, 'c> {
+    pub fn new(prover: &'a Prover<'c>, g: &'a Graph, knowledge: &'a Knowledge) -> Self {
+        let (context, solver) = prover.solver();
+        solver.push();
+        Query {
+            g,
+            knowledge,
+            context,
+            solver,
+            scopes: Vec::new(),
+            ints: FxHashMap::default(),
+            truths: FxHashMap::default(),
+            reached: FxHashMap::default(),
+            products: Vec::new(),
+            reads: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    /// Some iteration of the scope.
+    pub fn iteration(&mut self, scope: &'a Scope) -> Instance {
+        self.scopes.push(scope);
+        Instance(self.scopes.len())
+    }
+
+    pub fn assume(&self, claim: &Bool<'c>) {
+        self.solver.assert(claim);
+    }
+
+    /// Whether no execution makes all of these true.
+    pub fn rules_out(&self, claims: &[Bool<'c>]) -> bool {
+        self.solver.check_assumptions(claims) == SatResult::Unsat
+    }
+
+    /// A name for the claim that `rules_out` accepts.
+    pub fn name(&self, claim: &Bool<'c>) -> Bool<'c> {
+        let name = self.unknown_truth();
+        self.assume(&name.implies(claim));
+        name
+    }
+
+    pub fn unknown_truth(&self) -> Bool<'c> {
+        Bool::fresh_const(self.context, "p")
+    }
+
+    pub fn number(&self, value: i64) -> Int<'c> {
+        Int::from_i64(self.context, value)
+    }
+
+    pub fn power(&self, bits: u32) -> Int<'c> {
+        Int::from_str(self.context, &(1u128 << bits).to_string()).expect("a decimal number")
+    }
+
+    fn home(&self, block: Option<Block>, instance: Instance) -> Instance {
+        let scope = instance.0.checked_sub(1).map(|at| self.scopes[at].of);
+        match (scope, block) {
+            (Some(of), Some(block)) if self.g.contains(of, block) => instance,
+            _ => Instance::AROUND,
+        }
+    }
+
+    /// Runs `describe` unless the query has grown too deep or too large.
+    fn within_limits<T>(&mut self, describe: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.depth += 1;
+        let small = self.depth < MAX_DEPTH && self.ints.len() + self.reached.len() < MAX_VALUES;
+        let result = small.then(|| describe(self)).flatten();
+        self.depth -= 1;
+        result
+    }
+
+    fn bound(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        let half = self.power(bits - 1);
+        self.assume(&(term.ge(&-&half) & term.lt(&half)));
+        term
+    }
+
+    fn wrap(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        self.bound(term + self.power(bits) * Int::fresh_const(self.context, "w"), bits)
+    }
+
+    pub fn as_unsigned(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        term.lt(&self.number(0)).ite(&(&term + self.power(bits)), &term)
+    }
+
+    fn as_signed(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        term.ge(&self.power(bits - 1)).ite(&(&term - self.power(bits)), &term)
+    }
+
+    /// Runs an operation in the way that its flags allow, on operands read in that way.
+    fn arithmetic(&mut self, bits: u32, flags: Flags, compute: impl FnOnce(&mut Self, Sign) -> Int<'c>) -> Int<'c> {
+        if flags.contains(Flags::NUW) && !flags.contains(Flags::NSW) {
+            let result = compute(self, Sign::Unsigned);
+            return self.as_signed(result, bits);
+        }
+        let result = compute(self, Sign::Signed);
+        if flags.contains(Flags::NSW) { result } else { self.wrap(result, bits) }
+    }
+
+    pub fn read_as(&mut self, value: Value, sign: Sign, instance: Instance) -> Int<'c> {
+        let (term, bits) = (self.int(value, instance), self.g[value].ty.integer_bits().unwrap_or(64));
+        match self.g.as_int(value) {
+            Some(0..) => term,
+            _ if sign == Sign::Signed => term,
+            _ => self.as_unsigned(term, bits),
+        }
+    }
+
+    /// A product, known only by how it compares with others that share a factor.
+    fn product(&mut self, left: Int<'c>, right: Int<'c>) -> Int<'c> {
+        if left.as_i64().is_some() || right.as_i64().is_some() {
+            return left * right;
+        }
+        let result = Int::fresh_const(self.context, "m");
+        if self.products.len() >= 2 * MAX_PRODUCTS {
+            return result;
+        }
+        let zero = self.number(0);
+        for (factor, other) in [(&left, &right), (&right, &left)] {
+            let sharing = self.products.iter().filter(|[shared, ..]| shared == factor);
+            let mut peers = vec![(zero.clone(), zero.clone()), (self.number(1), factor.clone())];
+            peers.extend(sharing.map(|[_, other, result]| (other.clone(), result.clone())));
+            for (peer, peer_result) in peers {
+                self.assume(&other._eq(&peer).implies(&result._eq(&peer_result)));
+                for (less, gap) in [(other.lt(&peer), &peer_result - &result), (peer.lt(other), &result - &peer_result)] {
+                    self.assume(&(&less & factor.ge(&zero)).implies(&gap.ge(factor)));
+                    self.assume(&(&less & factor.le(&zero)).implies(&gap.le(factor)));
+                }
+            }
+        }
+        self.products.push([left.clone(), right.clone(), result.clone()]);
+        self.products.push([right, left, result.clone()]);
+        result
+    }
+
+    pub fn int(&mut self, value: Value, instance: Instance) -> Int<'c> {
+        let instance = self.home(self.g[value].block, instance);
+        if let Some(known) = self.ints.get(&(value, instance)) {
+            return known.clone();
+        }
+        let term = match (self.g[value].ty, self.g.as_int(value)) {
+            (_, Some(int)) => self.number(int),
+            (Ty::BOOL, _) => self.truth(value, instance).ite(&self.number(-1), &self.number(0)),
+            (ty, _) => self.within_limits(|query| query.describe(value, instance)).unwrap_or_else(|| {
+                let unknown = Int::fresh_const(self.context, "v");
+                ty.integer_bits().map_or(unknown.clone(), |bits| self.bound(unknown, bits))
+            }),
+        };
+        self.ints.insert((value, instance), term.clone());
+        self.bound_carried(value, instance, &term);
+        term
+    }
+
+    fn describe(&mut self, value: Value, at: Instance) -> Option<Int<'c>> {
+        let g = self.g;
+        let Inst { op, ty, args, flags, .. } = &g[value];
+        let bits = ty.integer_bits()?;
+        if !matches!(op, Op::Phi) && args.iter().any(|&arg| g[arg].ty.integer_bits().is_none()) {
+            return None;
+        }
+        Some(match *op {
+            Op::Bin(bin) => self.binary(bin, [args[0], args[1]], bits, *flags, at)?,
+            Op::Cast(Cast::Extend(_)) if flags.contains(Flags::NNEG) => self.int(args[0], at),
+            Op::Cast(Cast::Extend(sign)) => self.read_as(args[0], sign, at),
+            Op::Cast(Cast::Trunc) => self.arithmetic(bits, *flags, |query, sign| query.read_as(args[0], sign, at)),
+            Op::Cast(Cast::PtrToInt) if bits == 64 => self.int(args[0], at),
+            Op::Select => self.truth(args[0], at).ite(&self.int(args[1], at), &self.int(args[2], at)),
+            Op::Index(scale) => {
+                let offset = self.int(args[1], at) * self.number(scale);
+                let exact = scale == 1 || flags.contains(Flags::NSW) || g[args[1]].ty != Ty::WORD;
+                self.int(args[0], at) + if exact { offset } else { self.wrap(offset, 64) }
+            }
+            Op::Counter => {
+                let counter = Int::fresh_const(self.context, "t");
+                self.assume(&(counter.ge(&self.number(0)) & counter.lt(&self.power(COUNTER_BITS))));
+                counter
+            }
+            Op::Phi if g.carrier(value).is_some() => self.induction(value, bits, at)?,
+            Op::Phi => {
+                let result = Int::fresh_const(self.context, "j");
+                for (&from, &arg) in g[g.block_of(value)].preds.iter().zip(args) {
+                    let (taken, arg) = (self.edge(from, g.block_of(value), at), self.int(arg, at));
+                    self.assume(&taken.implies(&result._eq(&arg)));
+                }
+                result
+            }
+            Op::Load { .. } => {
+                let scope = self.scopes.iter().find(|scope| scope.steady.contains(&value))?;
+                let sort = Sort::int(self.context);
+                let memory = FuncDecl::new(self.context, format!("{}.{bits}", scope.of), &[&sort], &sort);
+                let address = self.int(args[0], at);
+                let result = self.bound(memory.apply(&[&address]).as_int()?, bits);
+                self.reads.push(Read { load: value, instance: at, address, value: result.clone() });
+                result
+            }
+            _ => return None,
+        })
+    }
+
+    fn binary(&mut self, bin: Bin, [a, b]: [Value; 2], bits: u32, flags: Flags, at: Instance) -> Option<Int<'c>> {
+        let constant = self.g.as_int(b);
+        let shift = || constant.filter(|shift| (0..i64::from(bits)).contains(shift)).map(|shift| shift as u32);
+        let both = |query: &mut Self, sign| (query.read_as(a, sign, at), query.read_as(b, sign, at));
+        let positive = constant.filter(|&divisor| divisor > 0).map(|divisor| self.number(divisor));
+        Some(match bin {
+            Bin::Or if flags.contains(Flags::DISJOINT) => self.int(a, at) + self.int(b, at),
+            Bin::Add | Bin::Sub | Bin::Mul => self.arithmetic(bits, flags, |query, sign| {
+                let (a, b) = both(query, sign);
+                match bin {
+                    Bin::Add => a + b,
+                    Bin::Sub => a - b,
+                    _ => query.product(a, b),
+                }
+            }),
+            Bin::Shl => {
+                let factor = self.power(shift()?);
+                self.arithmetic(bits, flags, |query, sign| query.read_as(a, sign, at) * factor)
+            }
+            Bin::AShr => self.int(a, at).div(&self.power(shift()?)),
+            Bin::LShr => self.read_as(a, Sign::Unsigned, at).div(&self.power(shift().filter(|&shift| shift > 0)?)),
+            Bin::Xor if constant == Some(-1) => self.number(-1) - self.int(a, at),
+            Bin::And => {
+                // A mask of adjacent bits keeps what lies between two remainders.
+                let mask = constant.filter(|&mask| mask != 0)?;
+                let low = mask.trailing_zeros();
+                let high = low + (mask >> low).trailing_ones();
+                let whole = self.int(a, at);
+                let kept = match high {
+                    64.. => whole.clone(),
+                    _ if mask >> high == 0 => whole.modulo(&self.power(high)),
+                    _ => return None,
+                };
+                if low == 0 { kept } else { kept - whole.modulo(&self.power(low)) }
+            }
+            Bin::UDiv | Bin::URem => {
+                let (divisor, whole) = (positive?, self.read_as(a, Sign::Unsigned, at));
+                self.as_signed(if bin == Bin::UDiv { whole.div(&divisor) } else { whole.modulo(&divisor) }, bits)
+            }
+            Bin::SDiv | Bin::SRem => {
+                let (divisor, whole) = (positive?, self.int(a, at));
+                let quotient = whole.lt(&self.number(0)).ite(&-(-&whole).div(&divisor), &whole.div(&divisor));
+                if bin == Bin::SDiv { quotient } else { whole - quotient * divisor }
+            }
+            Bin::SMin | Bin::SMax | Bin::UMin | Bin::UMax => {
+                let sign = if matches!(bin, Bin::SMin | Bin::SMax) { Sign::Signed } else { Sign::Unsigned };
+                let (left, right) = both(self, sign);
+                let first = if matches!(bin, Bin::SMin | Bin::UMin) { left.lt(&right) } else { left.gt(&right) };
+                first.ite(&self.int(a, at), &self.int(b, at))
+            }
+            Bin::Or | Bin::Xor => return None,
+        })
+    }
+
+    fn induction(&mut self, phi: Value, bits: u32, at: Instance) -> Option<Int<'c>> {
+        let g = self.g;
+        let Induction { first, step, mut flags } = Induction::of(g, phi)?;
+        if g[phi].ty == Ty::Ptr {
+            flags &= Flags::NSW;
+        }
+        let counter = self.int(g[g.carrier(phi)?].counter, at);
+        Some(self.arithmetic(bits, flags, |query, sign| {
+            step.iter().fold(query.read_as(first, sign, at), |sum, &(value, factor)| {
+                let step = query.read_as(value, sign, at);
+                sum + query.product(step, counter.clone()) * query.number(factor)
+            })
+        }))
+    }
+
+    /// A counter stays within its loop's trips, and a rising value does not fall below its first.
+    fn bound_carried(&mut self, value: Value, at: Instance, term: &Int<'c>) {
+        let g = self.g;
+        if g[value].op == Op::Counter {
+            let of = g.headed_by(g.block_of(value)).expect("a counter is in a header");
+            if let Some(trips) = self.knowledge.trips(of) {
+                let last = self.read_as(trips.last, Sign::Unsigned, at);
+                self.assume(&(term._eq(&self.number(0)) | term.le(&last)));
+            }
+        } else if let Some(rises) = self.knowledge.direction(value) {
+            let first = self.int(g.first_and_next(value).0, at);
+            let runs = self.reach(g.block_of(value), at);
+            self.assume(&runs.implies(&if rises { term.ge(&first) } else { term.le(&first) }));
+        }
+    }
+
+    pub fn truth(&mut self, value: Value, instance: Instance) -> Bool<'c> {
+        let at = self.home(self.g[value].block, instance);
+        if let Some(known) = self.truths.get(&(value, at)) {
+            return known.clone();
+        }
+        let truth = self.within_limits(|query| query.describe_truth(value, at));
+        let truth = truth.unwrap_or_else(|| self.unknown_truth());
+        self.truths.insert((value, at), truth.clone());
+        truth
+    }
+
+    fn describe_truth(&mut self, value: Value, at: Instance) -> Option<Bool<'c>> {
+        let g = self.g;
+        let args = &g[value].args;
+        Some(match g[value].op {
+            Op::Int(int) => Bool::from_bool(self.context, int != 0),
+            Op::Bin(Bin::And) => self.truth(args[0], at) & self.truth(args[1], at),
+            Op::Bin(Bin::Or) => self.truth(args[0], at) | self.truth(args[1], at),
+            Op::Bin(Bin::Xor) => self.truth(args[0], at) ^ self.truth(args[1], at),
+            Op::Select => self.truth(args[0], at).ite(&self.truth(args[1], at), &self.truth(args[2], at)),
+            Op::Cmp(pred) => {
+                g[args[0]].ty.integer_bits()?;
+                let sign = match pred {
+                    Pred::Eq | Pred::Ne => Sign::Signed,
+                    Pred::Lt(sign) | Pred::Le(sign) | Pred::Gt(sign) | Pred::Ge(sign) => sign,
+                };
+                let (a, b) = (self.read_as(args[0], sign, at), self.read_as(args[1], sign, at));
+                match pred {
+                    Pred::Eq => a._eq(&b),
+                    Pred::Ne => !a._eq(&b),
+                    Pred::Lt(_) => a.lt(&b),
+                    Pred::Le(_) => a.le(&b),
+                    Pred::Gt(_) => a.gt(&b),
+                    Pred::Ge(_) => a.ge(&b),
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The block ran in the current iteration of each loop around it.
+    pub fn reach(&mut self, block: Block, instance: Instance) -> Bool<'c> {
+        let at = self.home(Some(block), instance);
+        if let Some(known) = self.reached.get(&(block, at)) {
+            return known.clone();
+        }
+        let g = self.g;
+        let reached = self.within_limits(|query| {
+            let preds = g[block].preds.iter().filter(|&&from| g.headed_by(block).is_none_or(|of| g[of].latch != from));
+            let ways = preds.map(|&from| query.edge(from, block, at));
+            Some(ways.reduce(|a, b| a | b).unwrap_or(Bool::from_bool(query.context, true)))
+        });
+        let reached = reached.unwrap_or_else(|| self.unknown_truth());
+        self.reached.insert((block, at), reached.clone());
+        reached
+    }
+
+    /// Control went from one block straight to the other.
+    pub fn edge(&mut self, from: Block, to: Block, at: Instance) -> Bool<'c> {
+        let g = self.g;
+        let BlockData { exit, succs, owner, .. } = &g[from];
+        let mut taken = self.reach(from, at);
+        match exit {
+            Exit::Branch(condition) if succs[0] != succs[1] => {
+                let truth = self.truth(*condition, at);
+                taken &= if succs[0] == to { truth } else { !truth };
+            }
+            Exit::Jump | Exit::Branch(_) => {}
+            Exit::Switch(..) | Exit::Other => taken &= self.unknown_truth(),
+        }
+        if let Some(left) = owner.filter(|&owner| !g.contains(owner, to))
+            && let Some(trips) = self.knowledge.trips(left).filter(|trips| trips.plain && trips.test == from)
+        {
+            taken &= self.int(g[left].counter, at)._eq(&self.read_as(trips.last, Sign::Unsigned, at));
+        }
+        taken
+    }
+
+    /// Relates two iterations of a loop, neither of which stands inside one of its inner loops.
+    /// The result says that the first comes before the second.
+    pub fn relate(&mut self, of: Loop, a: Instance, b: Instance) -> Bool<'c> {
+        let g = self.g;
+        let (first, second) = (self.int(g[of].counter, a), self.int(g[of].counter, b));
+        for phi in g.phis(g[of].header) {
+            let Some(rises) = self.knowledge.direction(phi) else { continue };
+            let next = g.first_and_next(phi).1;
+            let ordered = |a: &Int<'c>, b: &Int<'c>| if rises { a.le(b) } else { a.ge(b) };
+            let [own, other] = [a, b].map(|at| (self.int(phi, at), self.int(next, at), self.reach(g[of].latch, at)));
+            for (before, (_, next, ends), (later, ..)) in [(first.lt(&second), &own, &other), (second.lt(&first), &other, &own)] {
+                self.assume(&before.implies(&(ends & ordered(next, later))));
+            }
+            for (value, next, ends) in [&own, &other] {
+                self.assume(&ends.implies(&ordered(value, next)));
+            }
+            let same = own.0._eq(&other.0) & (&own.2 & &other.2).implies(&own.1._eq(&other.1));
+            self.assume(&first._eq(&second).implies(&same));
+        }
+        first.lt(&second)
+    }
+}

@@ -1,0 +1,151 @@
+// Changes to the IR that LLVM has utilities for.
+
+// Gives each loop a preheader, one latch, exits of its own and phis for the values that leave it.
+extern "C" void compass_simplify_loops(Analyses &FAM, Function &F) {
+  auto &LI = FAM.getResult<LoopAnalysis>(F);
+  auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  bool Changed = false;
+  for (Loop *L : SmallVector<Loop *>(LI.begin(), LI.end()))
+    Changed |= simplifyLoop(L, &DT, &LI, nullptr, nullptr, nullptr, false);
+  for (Loop *L : LI)
+    Changed |= formLCSSARecursively(*L, DT, &LI, nullptr);
+  if (Changed) {
+    PreservedAnalyses Kept;
+    Kept.preserve<LoopAnalysis>();
+    Kept.preserve<DominatorTreeAnalysis>();
+    FAM.invalidate(F, Kept);
+  }
+}
+
+extern "C" bool compass_inline(CallBase &Call) {
+  InlineFunctionInfo Info;
+  return InlineFunction(Call, Info, true).isSuccess();
+}
+
+// A new block on the edge.
+extern "C" BasicBlock *compass_split_edge(BasicBlock &From, BasicBlock &To) {
+  return SplitBlockPredecessors(&To, {&From}, ".compass");
+}
+
+// Moves a block's terminator to a new block, which it then jumps to.
+extern "C" BasicBlock *compass_split_end(BasicBlock &Block) {
+  return Block.splitBasicBlock(Block.getTerminator(), "compass.resume");
+}
+
+extern "C" void compass_promote(Function &F, AllocaInst **Slots, size_t Count) {
+  removeUnreachableBlocks(F);
+  DominatorTree DT(F);
+  PromoteMemToReg({Slots, Count}, DT);
+}
+
+// A copy that claims nothing about its operands or its surroundings.
+extern "C" Instruction *compass_clone(Instruction &I) {
+  Instruction *Copy = I.clone();
+  Copy->dropUBImplyingAttrsAndMetadata();
+  Copy->dropPoisonGeneratingAnnotations();
+  if (auto *Call = dyn_cast<CallInst>(Copy))
+    Call->setTailCallKind(CallInst::TCK_None);
+  return Copy;
+}
+
+// Adds properties to the loop that the terminator repeats, and removes those named in Drop.
+extern "C" void compass_loop_properties(Instruction &Latch, MDNode **Add, size_t Count,
+                                        const char *Drop) {
+  SmallVector<StringRef> Prefixes;
+  StringRef(Drop).split(Prefixes, ' ', -1, false);
+  Latch.setMetadata(LLVMContext::MD_loop,
+                    makePostTransformationMetadata(Latch.getContext(),
+                                                   Latch.getMetadata(LLVMContext::MD_loop),
+                                                   Prefixes, {Add, Count}));
+}
+
+extern "C" MDNode *compass_access_group(LLVMContext &C) { return MDNode::getDistinct(C, {}); }
+
+extern "C" void compass_join_group(Instruction &I, MDNode *Group) {
+  if (I.mayReadOrWriteMemory())
+    I.setMetadata(LLVMContext::MD_access_group,
+                  uniteAccessGroups(I.getMetadata(LLVMContext::MD_access_group), Group));
+}
+
+// A new no-alias scope in the domain, or with no domain, a new domain.
+extern "C" MDNode *compass_scope(LLVMContext &C, MDNode *Domain) {
+  MDBuilder Builder(C);
+  return Domain ? Builder.createAnonymousAliasScope(Domain)
+                : Builder.createAnonymousAliasScopeDomain("compass");
+}
+
+// Makes code that was taken from Source look, to a debugger, as if it were inlined into New.
+extern "C" void compass_adopt(Function &New, Function &Source, const DILocation *Start) {
+  DISubprogram *Parent = Source.getSubprogram();
+  if (!Parent)
+    return (void)stripDebugInfo(New);
+  DIBuilder Builder(*New.getParent(), false, Parent->getUnit());
+  unsigned Line = Start ? Start->getLine() : Parent->getLine();
+  DIFile *File = Start ? Start->getFile() : Parent->getFile();
+  DISubprogram *Own = Builder.createFunction(
+      File, New.getName(), New.getName(), File, Line,
+      Builder.createSubroutineType(Builder.getOrCreateTypeArray({})), Line, DINode::FlagArtificial,
+      DISubprogram::SPFlagDefinition | DISubprogram::SPFlagOptimized |
+          DISubprogram::SPFlagLocalToUnit);
+  New.setSubprogram(Own);
+  Builder.finalizeSubprogram(Own);
+  LLVMContext &C = New.getContext();
+  DILocation *Entry = DILocation::get(C, Line, 0, Own);
+  DenseMap<const MDNode *, MDNode *> Known;
+  for (BasicBlock &Block : New)
+    for (Instruction &I : Block) {
+      const DebugLoc &At = I.getDebugLoc();
+      I.setDebugLoc(At ? DILocation::get(C, At.getLine(), At.getCol(), At.getScope(),
+                                         DebugLoc::appendInlinedAt(At, Entry, C, Known).get())
+                       : Entry);
+    }
+}
+
+// Gives New the attributes that say how Source is compiled: its target, sanitizers and the like.
+extern "C" void compass_inherit(Function &New, Function &Source) {
+  for (Attribute A : Source.getAttributes().getFnAttrs())
+    if (A.isStringAttribute() ||
+        is_contained({Attribute::UWTable, Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
+                      Attribute::NullPointerIsValid, Attribute::NoRedZone,
+                      Attribute::NoImplicitFloat, Attribute::OptimizeForSize},
+                     A.getKindAsEnum()))
+      New.addFnAttr(A);
+}
+
+// Removes the attributes, of a function or of a call, that a call into the runtime makes false.
+extern "C" void compass_retract(Value &V) {
+  auto Retract = [](auto &Holder) {
+    for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
+                      Attribute::Speculatable, Attribute::NoCallback})
+      Holder.removeFnAttr(Kind);
+    for (unsigned At = 0; At < Holder.arg_size(); At++)
+      for (auto Kind : {Attribute::Captures, Attribute::WriteOnly, Attribute::ReadNone})
+        Holder.removeParamAttr(At, Kind);
+  };
+  if (auto *F = dyn_cast<Function>(&V))
+    Retract(*F);
+  else
+    Retract(cast<CallBase>(V));
+}
+
+extern "C" bool compass_verify(Function &F, void *Sink) {
+  std::string Text;
+  raw_string_ostream Stream(Text);
+  bool Broken = verifyFunction(F, &Stream);
+  send(Sink, Text);
+  return !Broken;
+}
+
+// Keeps locations in the module, or takes those that it keeps out of it.
+extern "C" void compass_keep_location(Module &M, DILocation *At) {
+  M.getOrInsertNamedMetadata("compass.loops")->addOperand(At);
+}
+
+extern "C" void compass_take_locations(Module &M, void *Sink,
+                                       void (*OnLocation)(void *, const MDNode *)) {
+  if (NamedMDNode *Kept = M.getNamedMetadata("compass.loops")) {
+    for (const MDNode *At : Kept->operands())
+      OnLocation(Sink, At);
+    Kept->eraseFromParent();
+  }
+}

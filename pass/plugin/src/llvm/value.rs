@@ -1,0 +1,344 @@
+//! Values, blocks, types and locations.
+
+use super::{Function, Module, Node, c_string, received, string};
+use compass_analysis::model::Handle;
+use compass_verdict::Position;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::*;
+use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMTypeKind};
+use std::ffi::c_void;
+use std::iter::successors;
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Val(pub(super) LLVMValueRef);
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Bb(pub(super) LLVMBasicBlockRef);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Type(pub(super) LLVMTypeRef);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Location(pub(super) LLVMMetadataRef);
+
+unsafe extern "C" {
+    fn compass_offsets(m: LLVMModuleRef, v: Val, constant: *mut i64, sink: *mut c_void, on: extern "C" fn(*mut c_void, Val, i64)) -> bool;
+    fn compass_is_thread_dependent(constant: Val) -> bool;
+    fn compass_string(value: Val, sink: *mut c_void) -> bool;
+    fn compass_slot_bytes(slot: Val) -> i64;
+    fn compass_can_inline(call: Val) -> bool;
+    fn compass_inline(call: Val) -> bool;
+    fn compass_variable(value: Val, sink: *mut c_void);
+    fn compass_type_path(inst: Val, sink: *mut c_void);
+    fn compass_place(at: LLVMMetadataRef, file: *mut c_void, function: *mut c_void);
+    fn compass_split_edge(from: Bb, to: Bb) -> Bb;
+    fn compass_split_end(block: Bb) -> Bb;
+    fn compass_loop_properties(latch: Val, add: *const Node, count: usize, drop: *const std::ffi::c_char);
+    fn compass_join_group(inst: Val, group: Node);
+    fn compass_retract(value: Val);
+}
+
+macro_rules! kinds {
+    ($($name:ident: $test:ident),*) => {$(
+        pub fn $name(self) -> bool {
+            unsafe { !$test(self.0).is_null() }
+        }
+    )*};
+}
+
+// SAFETY, for this file: see the module's comment.
+impl Val {
+    pub(super) fn new(raw: LLVMValueRef) -> Option<Val> {
+        (!raw.is_null()).then_some(Val(raw))
+    }
+
+    pub fn handle(self) -> Handle {
+        Handle(self.0 as usize)
+    }
+
+    /// The value that `handle` was called on.
+    pub fn of(handle: Handle) -> Val {
+        Val(handle.0 as LLVMValueRef)
+    }
+
+    kinds!(is_constant: LLVMIsAConstant, is_global: LLVMIsAGlobalValue, is_inst: LLVMIsAInstruction, is_argument: LLVMIsAArgument);
+
+    pub fn ty(self) -> Type {
+        Type(unsafe { LLVMTypeOf(self.0) })
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        unsafe { string(LLVMGetValueName2(self.0, &mut length), length) }
+    }
+
+    pub fn opcode(self) -> Option<LLVMOpcode> {
+        self.is_inst().then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
+    }
+
+    pub fn is(self, opcode: LLVMOpcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    pub fn is_call(self) -> bool {
+        self.is(LLVMOpcode::LLVMCall) || self.is(LLVMOpcode::LLVMInvoke)
+    }
+
+    pub fn operands(self) -> Vec<Val> {
+        let count = if unsafe { LLVMIsAUser(self.0).is_null() } { 0 } else { unsafe { LLVMGetNumOperands(self.0) } };
+        (0..count as u32).map(|at| Val(unsafe { LLVMGetOperand(self.0, at) })).collect()
+    }
+
+    pub fn users(self) -> Vec<Val> {
+        let next = |&found: &LLVMUseRef| Some(unsafe { LLVMGetNextUse(found) }).filter(|next| !next.is_null());
+        let first = Some(unsafe { LLVMGetFirstUse(self.0) }).filter(|first| !first.is_null());
+        successors(first, next).map(|found| Val(unsafe { LLVMGetUser(found) })).collect()
+    }
+
+    /// An integer constant of at most 64 bits, extended by its sign.
+    pub fn as_int(self) -> Option<i64> {
+        let is_int = unsafe { !LLVMIsAConstantInt(self.0).is_null() } && self.ty().int_bits()? <= 64;
+        is_int.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
+    }
+
+    pub fn as_function(self) -> Option<Function> {
+        Val::new(unsafe { LLVMIsAFunction(self.0) }).map(Function)
+    }
+
+    pub fn as_string(self) -> Option<String> {
+        let mut found = false;
+        Some(received(|sink| found = unsafe { compass_string(self, sink) })).filter(|_| found)
+    }
+
+    pub fn is_thread_dependent(self) -> bool {
+        self.is_constant() && unsafe { compass_is_thread_dependent(self) }
+    }
+
+    pub fn callee(self) -> Option<Function> {
+        let callee = self.is_call().then(|| Val(unsafe { LLVMGetCalledValue(self.0) }))?.as_function()?;
+        unsafe { LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0.0) }.then_some(callee)
+    }
+
+    pub fn block(self) -> Bb {
+        assert!(self.is_inst());
+        Bb(unsafe { LLVMGetInstructionParent(self.0) })
+    }
+
+    pub fn location(self) -> Option<Location> {
+        Location::new(self.is_inst().then(|| unsafe { LLVMInstructionGetDebugLoc(self.0) })?)
+    }
+
+    pub fn int_predicate(self) -> LLVMIntPredicate {
+        assert!(self.is(LLVMOpcode::LLVMICmp));
+        unsafe { LLVMGetICmpPredicate(self.0) }
+    }
+
+    /// The bits of a float comparison's predicate: equal, greater, less, unordered.
+    pub fn float_predicate(self) -> u32 {
+        assert!(self.is(LLVMOpcode::LLVMFCmp));
+        unsafe { LLVMGetFCmpPredicate(self.0) as u32 }
+    }
+
+    /// Whether it has `nsw` (or `inbounds`), `nuw`, `nneg` and `disjoint`.
+    pub fn promises(self) -> [bool; 4] {
+        use LLVMOpcode::*;
+        let is = |opcodes: &[LLVMOpcode]| self.opcode().is_some_and(|own| opcodes.contains(&own));
+        let wraps = is(&[LLVMAdd, LLVMSub, LLVMMul, LLVMShl, LLVMTrunc]);
+        unsafe {
+            [
+                wraps && LLVMGetNSW(self.0) != 0 || is(&[LLVMGetElementPtr]) && LLVMIsInBounds(self.0) != 0,
+                wraps && LLVMGetNUW(self.0) != 0,
+                is(&[LLVMZExt]) && LLVMGetNNeg(self.0) != 0,
+                is(&[LLVMOr]) && LLVMGetIsDisjoint(self.0) != 0,
+            ]
+        }
+    }
+
+    pub fn fast_math(self) -> u32 {
+        let can = self.is_inst() && unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 };
+        if can { unsafe { LLVMGetFastMathFlags(self.0) } } else { 0 }
+    }
+
+    pub fn clear_fast_math(self) {
+        if self.fast_math() != 0 {
+            unsafe { LLVMSetFastMathFlags(self.0, 0) }
+        }
+    }
+
+    /// For a load or a store: its alignment, and whether it is volatile, and atomic.
+    pub fn access(self) -> (u32, bool, bool) {
+        assert!(self.is(LLVMOpcode::LLVMLoad) || self.is(LLVMOpcode::LLVMStore));
+        unsafe { (LLVMGetAlignment(self.0), LLVMGetVolatile(self.0) != 0, LLVMGetOrdering(self.0) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic) }
+    }
+
+    /// The bytes and alignment of a stack slot that is made once, on entry.
+    pub fn slot(self) -> Option<(u64, u32)> {
+        let bytes = self.is(LLVMOpcode::LLVMAlloca).then(|| unsafe { compass_slot_bytes(self) })?;
+        Some((bytes.try_into().ok()?, unsafe { LLVMGetAlignment(self.0) }))
+    }
+
+    /// What an address computation adds to its first operand: a constant, and indices with their scales.
+    pub fn offsets(self, module: Module) -> Option<(i64, Vec<(Val, i64)>)> {
+        extern "C" fn push(sink: *mut c_void, index: Val, scale: i64) {
+            unsafe { (*sink.cast::<Vec<(Val, i64)>>()).push((index, scale)) }
+        }
+        let (mut constant, mut indices) = (0, Vec::new());
+        unsafe { compass_offsets(module.0, self, &mut constant, (&raw mut indices).cast(), push) }.then_some((constant, indices))
+    }
+
+    pub fn incoming(self) -> Vec<(Bb, Val)> {
+        assert!(self.is(LLVMOpcode::LLVMPHI));
+        unsafe { (0..LLVMCountIncoming(self.0)).map(|at| (Bb(LLVMGetIncomingBlock(self.0, at)), Val(LLVMGetIncomingValue(self.0, at)))).collect() }
+    }
+
+    pub fn add_incoming(self, mut from: Bb, mut value: Val) {
+        assert!(self.is(LLVMOpcode::LLVMPHI));
+        unsafe { LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1) }
+    }
+
+    /// The values of a switch's cases.
+    pub fn cases(self) -> Vec<Val> {
+        assert!(self.is(LLVMOpcode::LLVMSwitch));
+        unsafe { (1..LLVMGetNumSuccessors(self.0)).map(|at| Val(LLVMGetSwitchCaseValue(self.0, at))).collect() }
+    }
+
+    fn kind(self, name: &str) -> u32 {
+        assert!(self.is_inst());
+        unsafe { LLVMGetMDKindIDInContext(LLVMGetTypeContext(self.ty().0), name.as_ptr().cast(), name.len() as u32) }
+    }
+
+    pub fn metadata(self, name: &str) -> Option<Node> {
+        Val::new(unsafe { LLVMGetMetadata(self.0, self.kind(name)) }).map(|node| Node(unsafe { LLVMValueAsMetadata(node.0) }))
+    }
+
+    pub fn set_metadata(self, name: &str, node: Node) {
+        unsafe { LLVMSetMetadata(self.0, self.kind(name), LLVMMetadataAsValue(LLVMGetTypeContext(self.ty().0), node.0)) }
+    }
+
+    /// The names from an access's type tag up to its root, a line each.
+    pub fn type_path(self) -> String {
+        assert!(self.is_inst());
+        received(|sink| unsafe { compass_type_path(self, sink) })
+    }
+
+    /// The variable that debug information says it is.
+    pub fn variable(self) -> String {
+        received(|sink| unsafe { compass_variable(self, sink) })
+    }
+
+    pub fn can_inline(self) -> bool {
+        self.callee().is_some() && unsafe { compass_can_inline(self) }
+    }
+
+    /// Replaces a call, and so erases it, unless that fails.
+    pub fn inline(self) -> bool {
+        self.can_inline() && unsafe { compass_inline(self) }
+    }
+
+    /// On a latch's terminator: adds properties to the loop, and drops those that start with a word of `drop`.
+    pub fn change_loop(self, add: &[Node], drop: &str) {
+        assert!(self.is_inst());
+        unsafe { compass_loop_properties(self, add.as_ptr(), add.len(), c_string(drop).as_ptr()) }
+    }
+
+    pub fn join_access_group(self, group: Node) {
+        assert!(self.is_inst());
+        unsafe { compass_join_group(self, group) }
+    }
+
+    /// On a function or a call: removes the attributes that a call into the runtime makes false.
+    pub fn retract(self) {
+        assert!(self.is_call() || self.as_function().is_some());
+        unsafe { compass_retract(self) }
+    }
+
+    pub fn replace_with(self, other: Val) {
+        assert!(self.ty() == other.ty());
+        unsafe { LLVMReplaceAllUsesWith(self.0, other.0) }
+    }
+
+    pub fn erase(self) {
+        assert!(self.is_inst() && self.users().is_empty());
+        unsafe { LLVMInstructionEraseFromParent(self.0) }
+    }
+}
+
+impl Bb {
+    pub(super) fn new(raw: LLVMBasicBlockRef) -> Option<Bb> {
+        (!raw.is_null()).then_some(Bb(raw))
+    }
+
+    pub fn insts(self) -> impl Iterator<Item = Val> {
+        successors(Val::new(unsafe { LLVMGetFirstInstruction(self.0) }), |inst| Val::new(unsafe { LLVMGetNextInstruction(inst.0) }))
+    }
+
+    pub fn terminator(self) -> Val {
+        Val::new(unsafe { LLVMGetBasicBlockTerminator(self.0) }).expect("a finished block")
+    }
+
+    pub fn successors(self) -> Vec<Bb> {
+        let end = self.terminator().0;
+        unsafe { (0..LLVMGetNumSuccessors(end)).map(|at| Bb(LLVMGetSuccessor(end, at))).collect() }
+    }
+
+    pub fn function(self) -> Function {
+        Function(Val(unsafe { LLVMGetBasicBlockParent(self.0) }))
+    }
+
+    /// A new block on the edge to a successor.
+    pub fn split_edge(self, to: Bb) -> Bb {
+        assert!(self.successors().contains(&to));
+        unsafe { compass_split_edge(self, to) }
+    }
+
+    /// Moves the terminator to a new block, and leaves this one without any.
+    pub fn cut_end(self) -> Bb {
+        let rest = unsafe { compass_split_end(self.terminator().block()) };
+        self.terminator().erase();
+        rest
+    }
+}
+
+impl Type {
+    pub fn kind(self) -> LLVMTypeKind {
+        unsafe { LLVMGetTypeKind(self.0) }
+    }
+
+    pub fn handle(self) -> Handle {
+        Handle(self.0 as usize)
+    }
+
+    pub(super) fn of(handle: Handle) -> Type {
+        Type(handle.0 as LLVMTypeRef)
+    }
+
+    pub fn int_bits(self) -> Option<u32> {
+        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
+    }
+
+    pub fn is_plain_pointer(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMPointerTypeKind && unsafe { LLVMGetPointerAddressSpace(self.0) } == 0
+    }
+
+    /// The bytes that a store of it writes, if that is a fixed number.
+    pub fn bytes(self, module: Module) -> Option<u64> {
+        let sized = unsafe { LLVMTypeIsSized(self.0) != 0 } && self.kind() != LLVMTypeKind::LLVMScalableVectorTypeKind;
+        sized.then(|| unsafe { llvm_sys::target::LLVMStoreSizeOfType(llvm_sys::target::LLVMGetModuleDataLayout(module.0), self.0) })
+    }
+}
+
+impl Location {
+    pub(super) fn new(raw: LLVMMetadataRef) -> Option<Location> {
+        (!raw.is_null()).then_some(Location(raw))
+    }
+
+    /// Its place in the source, and the function that it was written in.
+    pub fn place(self) -> (Position, String) {
+        let mut function = String::new();
+        let file = received(|file| function = received(|function| unsafe { compass_place(self.0, file, function) }));
+        (unsafe { Position { file, line: LLVMDILocationGetLine(self.0), column: LLVMDILocationGetColumn(self.0) } }, function)
+    }
+}

@@ -1,0 +1,65 @@
+//! Tells the user each loop's verdict.
+
+use crate::llvm::{Function, Location, Module};
+use compass_verdict::{Position, Report, Verdict};
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+
+pub struct Remarks<'a> {
+    module: Module,
+    file: Option<&'a Path>,
+    lines: String,
+    /// The source loops that have a verdict.
+    seen: BTreeSet<Position>,
+}
+
+/// The report of a loop that was not analysed.
+pub fn serial(reason: &str) -> Report {
+    Report::new(Verdict::Serial, format!("Serial: {reason}"))
+}
+
+/// Fills in where a report's loop is.
+pub fn place(report: &mut Report, function: Function, start: Option<Location>) {
+    (report.at, report.function) = start.map(Location::place).unwrap_or_default();
+    if report.function.is_empty() {
+        report.function = function.demangled();
+    }
+}
+
+impl<'a> Remarks<'a> {
+    pub fn new(module: Module, file: Option<&'a Path>) -> Self {
+        Remarks { module, file, lines: String::new(), seen: BTreeSet::new() }
+    }
+
+    pub fn are_read(&self) -> bool {
+        self.file.is_some() || self.module.wants_remarks()
+    }
+
+    pub fn tell(&mut self, function: Function, start: Option<Location>, mut report: Report) {
+        if !self.are_read() {
+            return;
+        }
+        place(&mut report, function, start);
+        function.remark(start, report.verdict == Verdict::Serial, &format!("{:?}", report.verdict), &report.summary);
+        self.lines += &serde_json::to_string(&report).expect("a report is plain data");
+        self.lines.push('\n');
+        self.seen.insert(report.at);
+    }
+
+    /// Also reports the source's loops that LLVM did away with before compass ran.
+    pub fn finish(mut self) {
+        let anywhere = self.module.functions().into_iter().find(|function| function.has_body());
+        for start in self.module.take_locations() {
+            if let Some(function) = anywhere.filter(|_| !self.seen.contains(&start.place().0)) {
+                let reason = "no loop is left: LLVM unrolled it, removed it, or made it a call such as memset";
+                self.tell(function, Some(start), serial(reason));
+            }
+        }
+        // One write, so that the lines of compilers that run at once do not mix.
+        let append = |file| std::fs::OpenOptions::new().create(true).append(true).open(file)?.write_all(self.lines.as_bytes());
+        if let Some((file, Err(error))) = self.file.map(|file| (file, append(file))) {
+            self.module.error(&format!("compass: cannot write verdicts to {}: {error}", file.display()));
+        }
+    }
+}

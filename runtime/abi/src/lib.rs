@@ -1,0 +1,205 @@
+//! The contract between generated code and the runtime.
+//!
+//! The compiler writes one [`Descriptor`] for each dispatched loop. Every field of every table is
+//! one 64-bit word, in the order declared here.
+//!
+//! Generated functions share two blocks of words. The *context* holds the values that the loop
+//! takes from its function. A *record* holds what some iterations produced: address hulls, flags
+//! and carried values. Each chunk of iterations has a record, and a generated `fold` merges them,
+//! in iteration order, into the record of the *whole* call. The runtime reads only the slots that
+//! a descriptor names.
+#![no_std]
+#![forbid(unsafe_code)]
+
+use core::ffi::c_char;
+use core::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
+
+/// Raised with every change to this file. The runtime leaves other versions' loops serial.
+pub const VERSION: u64 = 1;
+
+/// The slot of the whole record that holds the number of iterations.
+pub const COUNT_SLOT: usize = 0;
+
+/// What `compass_dispatch` returns when it ran the loop. With 0 the original loop must run; with
+/// any other value it must too, and then pass the value to `compass_finish`.
+pub const DONE: u64 = 1;
+
+/// The most arrays of one loop that are private, or shared out among owners.
+pub const MAX_ARRAYS: usize = 8;
+
+/// Works on iterations `lo..hi`. Returns 0, or one more than the index of the check that failed.
+pub type Program = unsafe extern "C" fn(
+    context: *const u64,
+    lo: u64,
+    hi: u64,
+    record: *mut u64,
+    whole: *mut u64,
+    extra: *mut u64,
+) -> u64;
+
+/// A constant array.
+#[repr(C)]
+pub struct Table<T> {
+    pub start: *const T,
+    pub len: u64,
+}
+
+/// The inline test in front of a loop. The original loop runs at once if its work is below
+/// `floor`, or is below `limit` and leaves some `credit`.
+#[repr(C)]
+pub struct Gate {
+    pub floor: AtomicU64,
+    pub limit: AtomicU64,
+    pub credit: AtomicI64,
+}
+
+#[repr(C)]
+pub struct Descriptor {
+    pub gate: Gate,
+    pub version: u64,
+    /// The runtime's history of this loop.
+    pub state: AtomicPtr<()>,
+    pub file: *const c_char,
+    pub line: u64,
+    pub column: u64,
+    pub function: *const c_char,
+    /// How many words at the start of the context guards and inspectors read.
+    pub key_words: u64,
+    pub record_words: u64,
+    /// What each check tests, in words.
+    pub checks: Table<*const c_char>,
+    /// What every strategy needs, cheapest first. One must pass.
+    pub guards: Table<Table<Pass>>,
+    /// Ways to run the loop, best first.
+    pub strategies: Table<Strategy>,
+    /// Merges the carried values of a body's chunk into the whole record.
+    pub fold: Option<Program>,
+    /// Reports each range that guards and inspectors load, tagged in the order of dependence.
+    pub inputs: Option<Program>,
+    /// Reports the accesses whose independence was proved from facts, for `verify` mode.
+    pub audit: Option<Program>,
+    /// The facts of that proof, in words.
+    pub proof: *const c_char,
+}
+
+/// One sweep of an inspector over the iterations.
+#[repr(C)]
+pub struct Pass {
+    pub order: Order,
+    pub run: Program,
+    /// Merges a chunk's record. After the last chunk it makes the checks.
+    pub fold: Program,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Chunks run in any order, at once.
+    Any,
+    /// Each chunk runs after the one before it is folded.
+    Chained,
+    /// One call covers all iterations.
+    Whole,
+}
+
+#[repr(C)]
+pub struct Strategy {
+    pub kind: Kind,
+    /// Checks of its own, made after the descriptor's guard.
+    pub guard: Table<Pass>,
+    /// Bodies with the same bits. The first is the plainest.
+    pub bodies: Table<Body>,
+    pub arrays: Table<Array>,
+    /// A program whose job depends on the kind.
+    pub helper: Option<Program>,
+    /// Checks that need the range of the cursors.
+    pub late: Table<Pass>,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// One thread runs a rewritten body, in the original order.
+    InOrder,
+    /// Chunks run at once.
+    Independent,
+    /// Chunks run at once and append terms to a [`Stream`]. The helper applies the terms between
+    /// the addresses `lo` and `hi`, and is called in iteration order.
+    Streamed,
+    /// Each thread has a copy of the arrays; `extra` is their [`Copies`]. The helper counts how
+    /// far each cursor moves.
+    Private,
+    /// Each thread updates its own part of the arrays. The helper is a body that skips other
+    /// updates; `extra` is its [`Ownership`].
+    Owned,
+    /// Blocks wait for those that they depend on. The helper reports accesses to `compass_touch`.
+    Wavefront,
+}
+
+#[repr(C)]
+pub struct Body {
+    pub name: *const c_char,
+    pub run: Program,
+}
+
+/// Memory that iterations share.
+#[repr(C)]
+pub struct Array {
+    pub role: Role,
+    /// The slots `hull` and `hull + 1` hold its first address, and the one past its last.
+    pub hull: u64,
+    /// Bytes in an element.
+    pub width: u64,
+    /// How far one update moves a cursor: 1 or -1.
+    pub step: i64,
+    /// The slots `range` and `range + 1` get the least and greatest value read from a cursor.
+    pub range: u64,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Each iteration writes what it reads. A chunk's hull is exactly what it writes.
+    Scratch,
+    /// Integers that are only added to.
+    Tally,
+    /// Integers that are stepped, and whose values are used.
+    Cursor,
+    /// Elements whose accesses keep their order.
+    Ordered,
+}
+
+/// For each array, where this thread keeps the first byte of its hull.
+pub type Copies = [*mut u8; MAX_ARRAYS];
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Ownership {
+    /// Nonzero if this thread also makes the chunk's stores to other arrays.
+    pub home: u64,
+    /// For each array, the first address that this thread owns, and how many bytes.
+    pub parts: [[u64; 2]; MAX_ARRAYS],
+}
+
+/// A thread's buffer of terms. When `next` passes `full`, the body calls `compass_drain`.
+#[repr(C)]
+pub struct Stream {
+    pub next: *mut u64,
+    pub full: *mut u64,
+}
+
+/// The most words in one term of a [`Stream`].
+pub const MAX_TERM_WORDS: usize = 16;
+
+/// The tags of a wavefront's or an audit's reports: twice the array's number, plus this for a write.
+pub const WRITE_TAG: u64 = 1;
+
+/// What `compass.h` can promise of an array.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Promise {
+    Monotone,
+    Injective,
+    Freeze,
+    Thaw,
+}
