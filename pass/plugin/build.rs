@@ -1,16 +1,19 @@
-//! Compiles the C++ bridge against the LLVM that `llvm-sys` found.
+//! Compiles the C++ bridge against the LLVM that `llvm-sys` uses.
 
 use std::env;
 use std::process::Command;
 
+const PREFIX: &str = "LLVM_SYS_221_PREFIX";
+
 fn llvm_config(option: &str) -> String {
-    let tool = env::var("DEP_LLVM_22_CONFIG_PATH").expect("llvm-sys found llvm-config");
-    let output = Command::new(tool).arg(option).output().expect("llvm-config runs");
+    let tool = env::var(PREFIX).map_or("llvm-config-22".into(), |prefix| prefix + "/bin/llvm-config");
+    let output = Command::new(tool).arg(option).output().expect("LLVM 22 is installed");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
 fn main() {
     println!("cargo::rerun-if-changed=bridge");
+    println!("cargo::rerun-if-env-changed={PREFIX}");
     cc::Build::new()
         .cpp(true)
         .std("c++17")

@@ -9,7 +9,6 @@
 use crate::sys::loader;
 use crate::sys::os::{self, Undisturbed};
 use crate::{profile, settings, sys, team};
-use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
@@ -20,8 +19,7 @@ const LAYOUT: u32 = 1;
 /// All zeroes is its first state.
 #[repr(C)]
 pub struct Registry {
-    /// The root of whatever the dispatcher shares between copies. It must outlive them all.
-    pub dispatcher: AtomicPtr<c_void>,
+    pub(crate) frozen: crate::promise::Frozen,
     complaints: AtomicU32,
     pub(crate) team: team::Shared,
 }

@@ -24,6 +24,11 @@ pub const COUNT_SLOT: usize = 0;
 /// any other value it must too, and then pass the value to `compass_finish`.
 pub const DONE: u64 = 1;
 
+pub const PAYS_ALONE: u64 = 2;
+
+/// The most bodies of one strategy.
+pub const MAX_BODIES: usize = 4;
+
 /// The most arrays of one loop that are private, or shared out among owners.
 pub const MAX_ARRAYS: usize = 8;
 
@@ -66,6 +71,8 @@ pub struct Descriptor {
     /// How many words at the start of the context guards and inspectors read.
     pub key_words: u64,
     pub record_words: u64,
+    /// Nonzero if a call's work counts every iteration of every inner loop.
+    pub exact_work: u64,
     /// What each check tests, in words.
     pub checks: Table<*const c_char>,
     /// What every strategy needs, cheapest first. One must pass.
@@ -140,6 +147,9 @@ pub enum Kind {
 pub struct Body {
     pub name: *const c_char,
     pub run: Program,
+    /// How likely it is to be the fastest. From [`PAYS_ALONE`] up, it should beat the original
+    /// loop on one thread.
+    pub promise: u64,
 }
 
 /// Memory that iterations share.
@@ -153,6 +163,7 @@ pub struct Array {
     /// How far one update moves a cursor: 1 or -1.
     pub step: i64,
     /// The slots `range` and `range + 1` get the least and greatest value read from a cursor.
+    /// It is 0 if the cursor is not used as a subscript, so that its values need not differ.
     pub range: u64,
 }
 

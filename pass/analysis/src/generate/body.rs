@@ -12,7 +12,7 @@ use crate::model::*;
 use crate::plan::{Plan, Slot, Strategy};
 use crate::slice::Slice;
 use crate::plan::MAX_OWNED_BYTES;
-use compass_abi::Kind;
+use compass_abi::{Kind, PAYS_ALONE};
 
 /// Where a body's accesses go.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,10 +77,10 @@ impl Variant {
     }
 
     /// How likely it is to be the fastest, where nothing can be timed.
-    pub fn promise(&self) -> u32 {
+    pub fn promise(&self) -> u64 {
         match self.tuning {
-            Tuning::Merge | Tuning::Lanes(..=8) => 3,
-            Tuning::Lanes(_) => 2,
+            Tuning::Merge | Tuning::Lanes(..=8) => PAYS_ALONE + 1,
+            Tuning::Lanes(_) => PAYS_ALONE,
             Tuning::Plain => 1,
             Tuning::Rolled | Tuning::Prefetch => 0,
         }

@@ -158,6 +158,9 @@ impl Generator<'_> {
         let mut words: Vec<_> = [0, 0, 0, VERSION, 0].map(Word::Int).into();
         words.extend([Word::Text(report.at.file.clone()), Word::Int(report.at.line.into()), Word::Int(report.at.column.into())]);
         words.extend([Word::Text(report.function.clone()), Word::Int(key_words.into()), Word::Int(self.layout.words.into())]);
+        let (g, nest) = (self.g, &plan.nest);
+        let is_known = |&of: &Loop| of == nest.top || nest.exact_last(g, of).is_some_and(|last| !g.defines(nest.top, last));
+        words.push(Word::Int(g.family(nest.top).iter().all(is_known).into()));
         words.extend(table(plan.checks.iter().map(|check| vec![Word::Text(check.text.clone())]).collect()));
         words.extend(guards.into_iter().chain(strategies));
         words.extend([self.fold(), inputs, audit].map(optional));
@@ -169,7 +172,7 @@ impl Generator<'_> {
     /// The words of a `compass_abi::Strategy`.
     fn strategy(&mut self, strategy: &Strategy, guard: [Word; 2], trace: Option<usize>) -> Vec<Word> {
         let variants = Variant::all(self.g, self.plan, strategy);
-        let body = |variant: &Variant| vec![Word::Text(variant.name().into()), Word::Program(self.body(*variant, strategy))];
+        let body = |variant: &Variant| vec![Word::Text(variant.name().into()), Word::Program(self.body(*variant, strategy)), Word::Int(variant.promise())];
         let bodies = table(variants.iter().map(body).collect());
         let helper = match &strategy.helper {
             Helper::None | Helper::Trace(_) => trace,

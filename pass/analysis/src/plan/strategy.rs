@@ -223,8 +223,8 @@ impl<'a> Planner<'a> {
             if let Some(tally) = &conflict.tally {
                 array = Array { role: Role::Tally, hull: self.write_hull(conflict, &mut measures)?, width: tally.width, ..array };
                 if let Some(step) = tally.cursor_step {
-                    array = Array { role: Role::Cursor, step, range: self.slots.take(2), ..array };
-                    cursors.push((tally, array.range));
+                    array = Array { role: Role::Cursor, step, ..array };
+                    cursors.push((tally, arrays.len()));
                 }
             } else if conflict.stationary {
                 array.hull = self.covered(conflict, &mut measures, &mut checks)?;
@@ -244,8 +244,13 @@ impl<'a> Planner<'a> {
         let mut late = Vec::new();
         for conflict in rest {
             let accesses: Vec<_> = conflict.accesses(nest).collect();
-            match cursors.iter().find_map(|&(tally, range)| Some((tally.indexes(g, nest, &accesses)?, range))) {
-                Some((addresses, range)) => late.extend(self.late_hulls(conflict, &addresses, range)),
+            match cursors.iter().find_map(|&(tally, at)| Some((tally.indexes(g, nest, &accesses)?, at))) {
+                Some((addresses, at)) => {
+                    if arrays[at].range == 0 {
+                        arrays[at].range = self.slots.take(2);
+                    }
+                    late.extend(self.late_hulls(conflict, &addresses, arrays[at].range));
+                }
                 None => self.part(conflict, &mut measures, &mut checks)?,
             }
         }

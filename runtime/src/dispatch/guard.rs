@@ -1,0 +1,137 @@
+//! Runs a loop's guards.
+
+use super::reuse::Entry;
+use crate::execute::{Grid, Job, Workspace, share_out};
+use crate::generated::{Call, Extra, Records};
+use crate::profile::{self, Phase};
+use crate::sys::os::MICROSECOND;
+use compass_abi::{Kind, Order, Pass};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A guard takes a fraction of its loop's time, so it gets threads only in a call this long.
+const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
+/// A rehearsal covers one part in so many of the iterations, if that makes at least so many.
+const REHEARSED_PART: u64 = 64;
+
+/// The check that failed, and the first iteration of the chunk in which it did.
+pub struct Failure(u64, u64);
+
+/// Where passes run.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub call: Call,
+    pub grid: Grid,
+    pub records: &'a Records,
+    pub threads: usize,
+}
+
+impl Stage<'_> {
+    pub fn run(self, passes: &[Pass], workspace: &mut Workspace) -> Result<(), Failure> {
+        passes.iter().try_for_each(|pass| self.pass(pass, workspace))
+    }
+
+    fn pass(self, pass: &Pass, workspace: &mut Workspace) -> Result<(), Failure> {
+        let Stage { call, grid, records, .. } = self;
+        let step = |program, range: std::ops::Range<u64>, chunk: usize| match call.run(program, range.clone(), records.get(chunk), Extra::None) {
+            0 => Ok(()),
+            code => Err(Failure(code, range.start)),
+        };
+        step(pass.fold, 0..0, 0)?;
+        match pass.order {
+            Order::Whole => [pass.run, pass.fold].into_iter().try_for_each(|program| step(program, 0..call.count, 0)),
+            Order::Chained => (0..grid.chunks).try_for_each(|chunk| [pass.run, pass.fold].into_iter().try_for_each(|program| step(program, grid.range(chunk), chunk))),
+            Order::Any => {
+                let failed = AtomicU64::new(0);
+                share_out(grid.chunks, self.threads, workspace, &|chunks| {
+                    chunks.filter_map(|chunk| step(pass.run, grid.range(chunk), chunk).err()).for_each(|Failure(code, _)| failed.store(code, Relaxed));
+                });
+                match failed.into_inner() {
+                    0 => (0..grid.chunks).try_for_each(|chunk| step(pass.fold, grid.range(chunk), chunk)),
+                    code => Err(Failure(code, 0)),
+                }
+            }
+        }
+    }
+
+    /// Runs the first of the loop's common guards that passes. A pass over the whole call leaves
+    /// its measures in every chunk's record, as bounds on the chunk's own.
+    fn common(self, workspace: &mut Workspace) -> Result<(), Failure> {
+        let shares_arrays = self.call.of.plans().any(|plan| plan.kind() == Kind::Owned);
+        let guard = |passes: &[Pass], workspace: &mut Workspace| {
+            passes.iter().enumerate().try_for_each(|(at, pass)| {
+                self.pass(pass, workspace)?;
+                if at == 0 && pass.order == Order::Whole && shares_arrays {
+                    (1..self.grid.chunks).for_each(|chunk| self.records.get(chunk).copy_from(self.records.get(0)));
+                }
+                Ok(())
+            })
+        };
+        self.call.of.guards().fold(Err(Failure(0, 0)), |result, passes| result.or_else(|_| guard(passes, workspace)))
+    }
+
+    pub fn report(self, result: Result<(), Failure>) -> Option<()> {
+        result.map_err(|Failure(code, at)| profile::guard_failed(self.call.of.check(code), Some(at))).ok()
+    }
+}
+
+fn is_dear(passes: &[Pass]) -> bool {
+    passes.iter().any(|pass| pass.order != Order::Whole)
+}
+
+/// Makes the checks that a strategy needs, unless the entry has their results. Returns whether it
+/// made any that look at every iteration, or `None` if one fails.
+pub fn check(job: Job, number: usize, entry: &mut Entry, workspace: &mut Workspace) -> Option<bool> {
+    let (call, own) = (job.call, job.plan.guard());
+    let has_any = !own.is_empty() || call.of.guards().any(|passes| !passes.is_empty());
+    if let Some(passed) = entry.verdict(number) {
+        entry.restore(call);
+        if passed && has_any {
+            profile::guard_reused();
+        }
+        return passed.then_some(false);
+    }
+    profile::phase(Phase::Guard);
+    let threads = if job.time.is_none_or(|time| time >= LEAST_FOR_THREADS) { job.threads } else { 1 };
+    let stage = Stage { call, grid: entry.grid, records: &entry.records, threads };
+    let common = match entry.common {
+        Some(_) => {
+            entry.restore(call);
+            true
+        }
+        None => stage.report(stage.common(workspace)).is_some(),
+    };
+    let passed = common && stage.report(stage.run(own, workspace)).is_some();
+    let dear = is_dear(own) || call.of.guards().next().is_some_and(is_dear);
+    entry.remember(call, common, number, passed, dear);
+    if passed && has_any {
+        profile::guard_passed();
+    }
+    passed.then_some(dear)
+}
+
+/// Tries a strategy's guards on the first few iterations. Most that fail do so there, at a small
+/// part of the cost. Returns whether the strategy is still worth an attempt.
+pub fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -> bool {
+    let (owned, count) = (job.plan.kind() == Kind::Owned, job.call.count / REHEARSED_PART);
+    let dear = is_dear(job.plan.guard()) || job.call.of.guards().next().is_some_and(is_dear);
+    if !dear || count < REHEARSED_PART / 8 || entry.verdict(number).is_some() || job.plan.kind() == Kind::Wavefront {
+        return true;
+    }
+    profile::phase(Phase::Guard);
+    let mut records = Records::default();
+    let Some(()) = records.resize(3, job.call.of.record_words) else { return false };
+    let call = job.call.prefix(if owned { 4 * count } else { count }, records.get(2));
+    let stage = Stage { call, grid: Grid { count: call.count, chunks: 2 }, records: &records, threads: 1 };
+    if stage.report(stage.common(workspace).and_then(|()| stage.run(job.plan.guard(), workspace))).is_none() {
+        return false;
+    }
+    // Owners gain nothing if each chunk reaches all over the array.
+    let moves_on = |slot: u64| match [0, 1].map(|chunk| records.get(chunk).hull(slot)) {
+        [Some(first), Some(second)] => {
+            let shared = first.end.min(second.end).saturating_sub(first.start.max(second.start));
+            shared < first.union(second).len() / 16 * 15
+        }
+        _ => true,
+    };
+    !owned || job.plan.arrays().iter().all(|array| moves_on(array.hull))
+}

@@ -1,0 +1,202 @@
+//! The one dispatcher: for each call of a loop, whether and how to run it.
+
+mod audit;
+pub(crate) mod guard;
+mod history;
+pub(crate) mod reuse;
+
+use crate::execute::{self, Chooser, Job, Refusal, Workspace};
+use crate::generated::{Call, Loop, Plan};
+use crate::profile::{self, Phase, Site};
+use crate::settings::{self, Mode};
+use crate::sys::openmp;
+use crate::sys::os::{self, MICROSECOND};
+use crate::{promise, team};
+use compass_abi::{DONE, Kind, PAYS_ALONE};
+use history::{History, Outcome, Way};
+use reuse::Cache;
+use std::cell::Cell;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The compiler's unit of work takes about a quarter of a nanosecond.
+pub(crate) const WORK_PER_NANOSECOND: u64 = 4;
+/// The least time that a call must take for threads to be worth timing.
+const LEAST_FOR_THREADS: u64 = 3 * MICROSECOND;
+/// The same for a rewritten body on one thread.
+const LEAST_ALONE: u64 = 400;
+/// Where the program's own threads share a loop, shorter calls than this stop coming here at all,
+/// so that they do not fight over the gate's cache line.
+const LEAST_WHEN_SHARED: u64 = 100 * MICROSECOND;
+
+/// What the runtime remembers of a loop.
+pub struct State {
+    site: Site,
+    /// One caller at a time has it. The others run the original loop.
+    inner: Mutex<Inner>,
+}
+
+#[derive(Default)]
+struct Inner {
+    history: History,
+    cache: Cache,
+    workspace: Workspace,
+    /// How many calls have been forced.
+    forced: usize,
+}
+
+impl State {
+    pub(crate) fn new(of: Loop) -> State {
+        State { site: of.site(), inner: Mutex::default() }
+    }
+}
+
+thread_local! {
+    /// The dispatcher allocates, and the program's allocator or a signal handler may have loops too.
+    static INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+fn is_forced() -> bool {
+    matches!(settings::get().mode, Mode::Force | Mode::Verify)
+}
+
+/// How many threads the caller can use now.
+pub(crate) fn threads() -> usize {
+    team::available(is_forced())
+}
+
+/// Returns [`DONE`] if the loop has run. Otherwise the original must, and then [`finish`] if the result is not 0.
+pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
+    if INSIDE.replace(true) {
+        return 0;
+    }
+    let mut errno = os::errno();
+    let ticket = call.of.state().map_or(0, |state| {
+        profile::begin(&state.site, call.count);
+        let work = call.count.min(1 << 31) * weight;
+        let ticket = match state.inner.try_lock() {
+            _ if settings::get().mode == Mode::Off => turn_off(call.of),
+            Ok(mut inner) if is_forced() => inner.force(call, work, window, &mut errno),
+            Ok(mut inner) => inner.choose(call, work, window, &mut errno),
+            Err(_) if is_forced() => 0,
+            Err(_) => share(call.of, work),
+        };
+        if ticket != DONE {
+            profile::fall_back();
+        }
+        if ticket == 0 && profile::enabled() { u64::MAX } else { ticket }
+    });
+    os::set_errno(errno);
+    INSIDE.set(false);
+    ticket
+}
+
+/// The original loop has ended.
+pub fn finish(of: Loop, ticket: u64) {
+    let Some(state) = of.state() else { return };
+    profile::original_ended(&state.site);
+    if let Ok(mut inner) = state.inner.try_lock() {
+        inner.history.original_ended(of, ticket, os::now());
+    }
+}
+
+fn turn_off(of: Loop) -> u64 {
+    // A profile still wants the time of every call that could have been shared out.
+    of.gate.floor.store(if profile::enabled() { LEAST_ALONE * WORK_PER_NANOSECOND } else { u64::MAX }, Relaxed);
+    0
+}
+
+fn share(of: Loop, work: u64) -> u64 {
+    if work < LEAST_WHEN_SHARED * WORK_PER_NANOSECOND {
+        of.gate.floor.fetch_max((work + 1).next_power_of_two(), Relaxed);
+    }
+    0
+}
+
+/// The ways to run a loop, best first, each with the least time that a call must take.
+fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
+    let numbered = of.plans().enumerate();
+    let shared = numbered.clone().filter(|(_, plan)| plan.kind() != Kind::InOrder);
+    let alone = numbered.filter(|(_, plan)| matches!(plan.kind(), Kind::InOrder | Kind::Independent) && plan.favourite().1 >= PAYS_ALONE);
+    let shared = shared.map(|(number, plan)| (Way { plan: number, alone: false }, plan, LEAST_FOR_THREADS));
+    shared.chain(alone.map(|(number, plan)| (Way { plan: number, alone: true }, plan, LEAST_ALONE)))
+}
+
+impl Inner {
+    /// Takes the first way that is safe, starting from another in each call so that all are used.
+    fn force(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
+        if settings::get().mode == Mode::Verify {
+            promise::verify_frozen();
+        }
+        self.forced += 1;
+        let threads = threads();
+        let Some(entry) = self.cache.entry(call, window, execute::chunk_count(call, threads, None), true) else { return 0 };
+        let all = ways(call.of).filter(|&(way, plan, _)| !way.alone || plan.kind() == Kind::InOrder);
+        let (checked, scheduled): (Vec<_>, Vec<_>) = all.partition(|(_, plan, _)| matches!(plan.kind(), Kind::Independent | Kind::Streamed));
+        let turn = (self.forced - 1) % scheduled.len().max(1);
+        for &(way, plan, _) in checked.iter().chain(&scheduled[turn..]).chain(&scheduled[..turn]) {
+            let chooser = Chooser::in_turn();
+            let job = Job { call, plan, threads: if way.alone { 1 } else { threads }, work, time: None, chooser: &chooser };
+            if attempt(job, way, entry, &mut self.workspace, errno).is_ok() {
+                return DONE;
+            }
+        }
+        0
+    }
+
+    fn choose(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
+        let (of, threads) = (call.of, threads());
+        if of.exact_work != 0 && of.gate.floor.load(Relaxed) == 0 {
+            let least = ways(of).map(|(.., least)| least).min().unwrap_or(LEAST_FOR_THREADS);
+            of.gate.floor.store(least * WORK_PER_NANOSECOND, Relaxed);
+        }
+        if threads == 1 && openmp::in_region() {
+            share(of, work);
+        }
+        let mut now = os::now();
+        let Some(size) = self.history.size(work) else { return 0 };
+        let time = size.serial_time(work);
+        let open = ways(of).filter(|&(way, _, least)| time >= least && (way.alone || threads > 1));
+        let (mut window, mut looked_up) = (Some(window), None);
+        let mut cache = Some(&mut self.cache);
+        let mut tried = Vec::new();
+        while let Some(way) = size.pick(open.clone().map(|(way, ..)| way).filter(|way| !tried.contains(way)), work, now) {
+            let Some((_, plan, _)) = ways(of).find(|&(own, ..)| own == way) else { break };
+            if let Some(cache) = cache.take() {
+                looked_up = cache.entry(call, window.take().flatten(), execute::chunk_count(call, threads, Some(time)), false);
+            }
+            let Some(entry) = looked_up.as_deref_mut() else { break };
+            let (chooser, proven) = size.chooser(way, plan, now);
+            let job = Job { call, plan, threads: if way.alone { 1 } else { threads }, work, time: Some(time), chooser };
+            let result = match proven || guard::rehearse(job, way.plan, entry, &mut self.workspace) {
+                true => attempt(job, way, entry, &mut self.workspace, errno),
+                false => Err(Refusal::Unfit),
+            };
+            let (started, ended) = (now, os::now());
+            now = ended;
+            size.note(way, result, work, started..ended);
+            if result.is_ok() {
+                self.history.open_gate(of, work);
+                return DONE;
+            }
+            tried.push(way);
+        }
+        self.history.original_starts(work, open.map(|(way, ..)| way), now)
+    }
+}
+
+/// Runs the loop in one way, if its guards let it.
+fn attempt(job: Job, way: Way, entry: &mut reuse::Entry, workspace: &mut Workspace, errno: &mut i32) -> Result<Outcome, Refusal> {
+    if job.plan.kind() == Kind::Wavefront {
+        entry.expect_repeats(job)?;
+    }
+    let fresh = guard::check(job, way.plan, entry, workspace).ok_or(Refusal::Unfit)?;
+    if settings::get().mode == Mode::Verify {
+        audit::check(job.call, entry);
+    }
+    profile::phase(Phase::Distribution);
+    let ran = execute::run(job, entry, workspace)?;
+    *errno = ran.errno.unwrap_or(*errno);
+    profile::end(ran.name);
+    Ok(Outcome { serial_time: ran.serial_time, prepared: fresh && entry.can_be_reused() || ran.prepared })
+}

@@ -1,0 +1,161 @@
+//! Keeps the results of guards and inspectors for later calls.
+//!
+//! They depend only on the key (the values that those programs take from the function) and on the
+//! memory that they read. A result is reused if the key is the same and that memory is known not
+//! to have changed: the compiler proved it, the user froze it, or it equals a kept copy. An
+//! unchanged pointer or a hash would prove nothing.
+
+use crate::execute::{Grid, Job, Refusal};
+use crate::generated::{Call, Records};
+use crate::profile::{self, Phase};
+use crate::schedule::{Inputs, Kept, Schedule};
+use crate::{promise, settings};
+
+/// The most keys of one loop that are remembered: enough for the levels of a multigrid solver.
+const MAX_ENTRIES: usize = 8;
+/// An inspector costs a few calls, so it waits until a pattern has been seen this often.
+const CALLS_BEFORE_INSPECTING: u32 = 3;
+
+#[derive(Default)]
+pub struct Cache {
+    entries: Vec<Entry>,
+    /// Counts calls and windows.
+    clock: u64,
+}
+
+#[derive(Default)]
+pub struct Entry {
+    key: Vec<u64>,
+    pub grid: Grid,
+    /// One for each chunk, and last a copy of the whole record as the guards left it.
+    pub records: Records,
+    /// Whether the common guard passed, if it ran.
+    pub common: Option<bool>,
+    /// By strategy, a bit each.
+    checked: u32,
+    passed: u32,
+    /// `Some(None)` if the inspector found no good schedule.
+    pub schedule: Option<Option<Schedule>>,
+
+    window: u64,
+    frozen: Option<u64>,
+    /// The thaws that there had been when the inputs were last found not to be frozen.
+    not_frozen: Option<u64>,
+    kept: Option<Kept>,
+    /// Earlier calls with this key, and those of them whose inputs were surely the same.
+    calls: u32,
+    repeats: u32,
+    /// The inputs were compared with a copy in this call, and differed.
+    changed: bool,
+    used: u64,
+}
+
+impl Cache {
+    /// The entry for a call, with all that no longer holds forgotten. `None` if memory is short.
+    /// If `chunks` differs from what the entry has, it is used only if the entry knows nothing or `exact` is set.
+    pub fn entry(&mut self, call: Call, window: Option<&mut u64>, chunks: usize, exact: bool) -> Option<&mut Entry> {
+        self.clock += 1;
+        let window = window.map_or(0, |token| {
+            *token = if *token == 0 { self.clock } else { *token };
+            *token
+        });
+        let found = self.entries.iter().position(|entry| entry.grid.count == call.count && entry.key == call.key());
+        let at = match found {
+            Some(at) => at,
+            None if self.entries.len() < MAX_ENTRIES => {
+                self.entries.try_reserve(1).ok()?;
+                self.entries.push(Entry::default());
+                self.entries.len() - 1
+            }
+            None => (0..MAX_ENTRIES).min_by_key(|&at| self.entries[at].used)?,
+        };
+        let entry = &mut self.entries[at];
+        if found.is_none() {
+            let (mut key, records) = (std::mem::take(&mut entry.key), std::mem::take(&mut entry.records));
+            key.clear();
+            key.extend(call.key());
+            *entry = Entry { key, records, ..Entry::default() };
+        } else {
+            entry.revisit(window);
+        }
+        (entry.window, entry.used) = (window, self.clock);
+        if entry.common.is_none() || exact && entry.grid.chunks != chunks {
+            (entry.common, entry.checked, entry.grid) = (None, 0, Grid::default());
+            entry.records.resize(chunks + 1, call.of.record_words)?;
+            entry.grid = Grid { count: call.count, chunks };
+        }
+        Some(entry)
+    }
+}
+
+impl Entry {
+    fn revisit(&mut self, window: u64) {
+        let proved = window != 0 && window == self.window || self.frozen.is_some() && self.frozen == promise::epoch();
+        let same = settings::get().reuse && (proved || self.kept.as_ref().is_some_and(Kept::is_current));
+        (self.calls, self.changed) = (self.calls.saturating_add(1), !same && self.kept.is_some());
+        self.repeats = if same { self.repeats.saturating_add(1) } else { 0 };
+        if !same {
+            (self.common, self.checked, self.schedule, self.kept, self.frozen) = (None, 0, None, None, None);
+        }
+    }
+
+    /// Whether a strategy's guards passed, if that is known.
+    pub fn verdict(&self, strategy: usize) -> Option<bool> {
+        match self.common? {
+            true => (self.checked >> strategy & 1 != 0).then_some(self.passed >> strategy & 1 != 0),
+            false => Some(false),
+        }
+    }
+
+    pub fn restore(&self, call: Call) {
+        call.whole.copy_from(self.records.get(self.grid.chunks));
+    }
+
+    pub fn remember(&mut self, call: Call, common: bool, strategy: usize, passed: bool, dear: bool) {
+        self.common = Some(common);
+        self.checked |= 1 << strategy;
+        self.passed = self.passed & !(1 << strategy) | u32::from(passed) << strategy;
+        self.records.get(self.grid.chunks).copy_from(call.whole);
+        if common && dear {
+            self.look_for_freeze(call);
+        }
+    }
+
+    /// Only after the common guard has passed may the inputs be traced.
+    pub fn look_for_freeze(&mut self, call: Call) {
+        let epoch = promise::epoch();
+        // An array may be frozen late, so look again whenever the number of calls has doubled.
+        if epoch.is_some() && self.frozen.is_none() && (self.not_frozen != epoch || self.calls.is_power_of_two()) {
+            let frozen = Inputs::of(call, self.records.get(0)).is_some_and(|inputs| inputs.spans().all(promise::is_frozen));
+            (self.frozen, self.not_frozen) = (epoch.filter(|_| frozen), epoch.filter(|_| !frozen));
+        }
+    }
+
+    pub fn can_be_reused(&self) -> bool {
+        settings::get().reuse && (self.window != 0 || self.frozen.is_some() || self.kept.is_some())
+    }
+
+    /// Whether the pattern has come often enough to go on to its guards and its schedule.
+    pub fn expect_repeats(&self, job: Job) -> Result<(), Refusal> {
+        match job.time {
+            None => Ok(()),
+            Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => Err(Refusal::Unfit),
+            Some(_) if self.calls + 1 < CALLS_BEFORE_INSPECTING => Err(Refusal::Early),
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// Whether to inspect now. Where only a copy can show that the pattern repeats, takes one first.
+    pub fn is_worth_inspecting(&mut self, job: Job) -> Result<(), Refusal> {
+        self.look_for_freeze(job.call);
+        let seen = self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
+        if settings::get().reuse && self.repeats == 0 && self.frozen.is_none() && self.kept.is_none() {
+            profile::phase(Phase::Inspector);
+            self.kept = Inputs::of(job.call, self.records.get(0)).and_then(Kept::new);
+            if self.kept.is_none() && !seen {
+                return Err(Refusal::Unfit);
+            }
+        }
+        if seen { Ok(()) } else { Err(Refusal::Early) }
+    }
+}

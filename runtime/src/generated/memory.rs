@@ -1,0 +1,152 @@
+//! The program's arrays, and scratch memory that stands in for them.
+
+use std::ffi::c_void;
+
+const ALIGNMENT: u64 = 64;
+
+/// The addresses `start..end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Span {
+    pub fn len(self) -> u64 {
+        self.end.wrapping_sub(self.start)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub fn union(self, other: Span) -> Span {
+        Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn covers(self, other: Span) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
+    /// The contents of a span that is all there to read.
+    pub fn contents(&self) -> &[u8] {
+        // SAFETY: see the comment of `generated`.
+        if self.is_empty() { &[] } else { unsafe { std::slice::from_raw_parts(self.start as *const u8, self.len() as usize) } }
+    }
+
+    /// Overwrites it with as many bytes from another address.
+    pub fn fill_from(self, source: u64) {
+        // SAFETY: as above, and no other thread uses either.
+        unsafe { (self.start as *mut u8).copy_from(source as *const u8, self.len() as usize) }
+    }
+
+    pub fn clear(self) {
+        // SAFETY: as above.
+        unsafe { (self.start as *mut u8).write_bytes(0, self.len() as usize) }
+    }
+}
+
+/// An unsigned integer that an array holds.
+pub trait Element: Copy + Into<u64> + Send + Sync {
+    const BYTES: u64 = size_of::<Self>() as u64;
+
+    fn wrap(value: u64) -> Self;
+
+    #[inline]
+    fn read(address: u64) -> u64 {
+        // SAFETY: see the comment of `generated`.
+        unsafe { (address as *const Self).read_unaligned() }.into()
+    }
+
+    #[inline]
+    fn write(address: u64, value: u64) {
+        // SAFETY: as above.
+        unsafe { (address as *mut Self).write_unaligned(Self::wrap(value)) }
+    }
+}
+
+macro_rules! elements {
+    ($($ty:ty),*) => {$(
+        impl Element for $ty {
+            fn wrap(value: u64) -> Self {
+                value as $ty
+            }
+        }
+    )*};
+}
+
+elements!(u8, u16, u32, u64);
+
+/// Calls a function that is generic in its [`Element`], for elements of so many bytes.
+#[macro_export]
+macro_rules! by_width {
+    ($width:expr, $function:ident($($arg:expr),*)) => {
+        match $width {
+            1 => $function::<u8>($($arg),*),
+            2 => $function::<u16>($($arg),*),
+            4 => $function::<u32>($($arg),*),
+            _ => $function::<u64>($($arg),*),
+        }
+    };
+}
+
+/// Evenly spaced integers in the program's memory.
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub start: u64,
+    pub count: u64,
+    pub stride: i64,
+    pub width: u64,
+}
+
+impl Column {
+    #[inline]
+    pub fn get<T: Element>(self, at: u64) -> u64 {
+        debug_assert!(at < self.count);
+        T::read(self.start.wrapping_add(at.wrapping_mul(self.stride as u64)))
+    }
+}
+
+/// Scratch memory from the C library, which hands out large blocks as untouched pages.
+pub struct Bytes {
+    block: *mut c_void,
+    span: Span,
+}
+
+// SAFETY: it is plain memory, whose users keep to their own parts.
+unsafe impl Send for Bytes {}
+unsafe impl Sync for Bytes {}
+
+impl Default for Bytes {
+    fn default() -> Self {
+        Bytes { block: std::ptr::null_mut(), span: Span::default() }
+    }
+}
+
+impl Bytes {
+    /// So many zeroes, at an address that is aligned as `like` is.
+    pub fn zeroed(len: u64, like: u64) -> Option<Bytes> {
+        // SAFETY: has no preconditions.
+        let block = unsafe { libc::calloc(len.checked_add(ALIGNMENT)?.try_into().ok()?, 1) };
+        let start = block as u64 + like.wrapping_sub(block as u64) % ALIGNMENT;
+        (!block.is_null()).then_some(Bytes { block, span: Span { start, end: start + len } })
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// The memory as words of 32 bits.
+    pub fn words(&mut self) -> &mut [u32] {
+        assert!(self.span.start.is_multiple_of(4) && !self.block.is_null());
+        // SAFETY: it is ours, aligned and initialised.
+        unsafe { std::slice::from_raw_parts_mut(self.span.start as *mut u32, (self.span.len() / 4) as usize) }
+    }
+}
+
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        // SAFETY: the block is null or from `calloc`.
+        unsafe { libc::free(self.block) }
+    }
+}

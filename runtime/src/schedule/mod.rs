@@ -1,0 +1,86 @@
+//! Schedules for loops with real dependences, and the copies that show when one is still valid.
+
+mod assign;
+mod graph;
+mod inputs;
+
+pub use inputs::{Inputs, Kept};
+
+use crate::execute::Job;
+use crate::generated::Record;
+use crate::profile;
+use assign::{Assignment, Wait};
+use graph::Graph;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The most memory that all kept copies and schedules take together.
+const MAX_HELD_BYTES: u64 = 1 << 30;
+/// A schedule is used only if its model promises this speed-up, in hundredths.
+const LEAST_SPEEDUP: u64 = 115;
+
+static HELD_BYTES: AtomicU64 = AtomicU64::new(0);
+
+/// A part of the memory that is kept between calls.
+struct Allowance(u64);
+
+impl Allowance {
+    fn take(bytes: u64) -> Option<Allowance> {
+        let fits = |held: u64| held.checked_add(bytes).filter(|&total| total <= MAX_HELD_BYTES);
+        HELD_BYTES.fetch_update(Relaxed, Relaxed, fits).ok().map(|_| Allowance(bytes))
+    }
+}
+
+impl Drop for Allowance {
+    fn drop(&mut self) {
+        HELD_BYTES.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Adds to a vector, unless memory is short.
+fn push<T>(to: &mut Vec<T>, value: T) -> Option<()> {
+    to.try_reserve(1).ok().map(|()| to.push(value))
+}
+
+pub struct Schedule {
+    graph: Graph,
+    assignment: Assignment,
+    _allowance: Allowance,
+}
+
+impl Schedule {
+    /// Inspects a call. `None` if memory is short, or the iterations are clearly one chain.
+    pub fn build(job: Job, record: Record) -> Option<Schedule> {
+        let graph = Graph::inspect(job, record)?;
+        profile::schedule_built(|| {
+            let speedup = |threads| Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup);
+            profile::Schedule { work: graph.total_work(), critical_path: graph.critical_path(), speedup_16_percent: speedup(16), speedup_64_percent: speedup(64) }
+        });
+        Some(Schedule { _allowance: Allowance::take(2 * graph.bytes())?, graph, assignment: Assignment::default() })
+    }
+
+    /// Shares the blocks out among so many threads. Returns whether that worked and, if it must, pays.
+    pub fn assign(&mut self, threads: usize, must_pay: bool) -> bool {
+        if self.threads() != threads {
+            self.assignment = Assignment::new(&self.graph, threads).unwrap_or_default();
+        }
+        self.threads() == threads && (!must_pay || self.assignment.speedup >= LEAST_SPEEDUP)
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.graph.blocks.len()
+    }
+
+    pub fn range(&self, block: usize) -> Range<u64> {
+        self.graph.range(block)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.assignment.threads()
+    }
+
+    /// A thread's blocks, in iteration order, each with what it waits for.
+    pub fn tasks(&self, thread: usize) -> impl Iterator<Item = (usize, &[Wait])> {
+        self.assignment.tasks(thread)
+    }
+}
