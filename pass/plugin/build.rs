@@ -6,8 +6,13 @@ use std::process::Command;
 const PREFIX: &str = "LLVM_SYS_221_PREFIX";
 
 fn llvm_config(option: &str) -> String {
-    let tool = env::var(PREFIX).map_or("llvm-config-22".into(), |prefix| prefix + "/bin/llvm-config");
-    let output = Command::new(tool).arg(option).output().expect("LLVM 22 is installed");
+    let tool = env::var(PREFIX).map_or("llvm-config-22".into(), |prefix| {
+        prefix + "/bin/llvm-config"
+    });
+    let output = Command::new(tool)
+        .arg(option)
+        .output()
+        .expect("LLVM 22 is installed");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
@@ -19,9 +24,18 @@ fn main() {
         .std("c++17")
         .opt_level(1)
         .debug(false)
-        .flags(["-fno-exceptions", "-fvisibility=hidden", "-DNDEBUG", "-isystem", &llvm_config("--includedir")])
+        .flags([
+            "-fno-exceptions",
+            "-fvisibility=hidden",
+            "-DNDEBUG",
+            "-isystem",
+            &llvm_config("--includedir"),
+        ])
         .file("bridge/bridge.cpp")
         .compile("compass-bridge");
-    println!("cargo::rustc-link-search=native={}", llvm_config("--libdir"));
+    println!(
+        "cargo::rustc-link-search=native={}",
+        llvm_config("--libdir")
+    );
     println!("cargo::rustc-link-lib=dylib=LLVM-22");
 }

@@ -29,13 +29,22 @@ impl Frozen {
     }
 
     fn spans(&self) -> impl Iterator<Item = Span> + '_ {
-        let spans = self.places().iter().map(|[start, end]| Span { start: start.load(SeqCst), end: end.load(SeqCst) });
+        let spans = self.places().iter().map(|[start, end]| Span {
+            start: start.load(SeqCst),
+            end: end.load(SeqCst),
+        });
         spans.filter(|span| span.start > TAKEN)
     }
 
     fn freeze(&self, span: Span) {
-        let mut free = self.places.iter().zip(1..).filter(|_| !self.spans().any(|known| known == span));
-        if let Some(([start, end], used)) = free.find(|([start, _], _)| start.compare_exchange(0, TAKEN, SeqCst, SeqCst).is_ok()) {
+        let mut free = self
+            .places
+            .iter()
+            .zip(1..)
+            .filter(|_| !self.spans().any(|known| known == span));
+        if let Some(([start, end], used)) =
+            free.find(|([start, _], _)| start.compare_exchange(0, TAKEN, SeqCst, SeqCst).is_ok())
+        {
             end.store(span.end, SeqCst);
             start.store(span.start, SeqCst);
             self.used.fetch_max(used, SeqCst);
@@ -44,8 +53,14 @@ impl Frozen {
 
     fn thaw(&self, address: u64) {
         for [start, end] in self.places() {
-            let own = Span { start: start.load(SeqCst), end: end.load(SeqCst) };
-            if own.start > TAKEN && is_thawed_by(own, address) && start.compare_exchange(own.start, 0, SeqCst, SeqCst).is_ok() {
+            let own = Span {
+                start: start.load(SeqCst),
+                end: end.load(SeqCst),
+            };
+            if own.start > TAKEN
+                && is_thawed_by(own, address)
+                && start.compare_exchange(own.start, 0, SeqCst, SeqCst).is_ok()
+            {
                 self.thaws.fetch_add(1, SeqCst);
             }
         }
@@ -64,7 +79,8 @@ pub fn epoch() -> Option<u64> {
 }
 
 pub fn is_frozen(span: Span) -> bool {
-    process::registry().is_some_and(|shared| shared.frozen.spans().any(|frozen| frozen.covers(span)))
+    process::registry()
+        .is_some_and(|shared| shared.frozen.spans().any(|frozen| frozen.covers(span)))
 }
 
 /// What `verify` mode keeps of a frozen array.
@@ -84,13 +100,20 @@ pub fn stop(message: &str) -> ! {
 }
 
 pub fn make(kind: Promise, column: Column, signed: bool, place: impl Fn() -> (&'static str, u64)) {
-    let span = Span { start: column.start, end: column.start.wrapping_add(column.count.wrapping_mul(column.width)) };
+    let span = Span {
+        start: column.start,
+        end: column
+            .start
+            .wrapping_add(column.count.wrapping_mul(column.width)),
+    };
     if settings::get().mode == Mode::Verify {
         let (_undisturbed, (file, line)) = (Undisturbed::new(), place());
         verify(kind, column, signed, span, format!("{file}:{line}"));
     }
     match (kind, process::registry()) {
-        (Promise::Freeze, Some(shared)) if span.start > TAKEN && !span.is_empty() => shared.frozen.freeze(span),
+        (Promise::Freeze, Some(shared)) if span.start > TAKEN && !span.is_empty() => {
+            shared.frozen.freeze(span)
+        }
         (Promise::Thaw, Some(shared)) => shared.frozen.thaw(span.start),
         _ => {}
     }
@@ -99,16 +122,25 @@ pub fn make(kind: Promise, column: Column, signed: bool, place: impl Fn() -> (&'
 fn verify(kind: Promise, column: Column, signed: bool, span: Span, place: String) {
     fn numbers<T: Element>(column: Column, signed: bool) -> Vec<(i128, u64)> {
         let spare = if signed { 128 - 8 * T::BYTES } else { 0 };
-        (0..column.count).map(|at| (i128::from(column.get::<T>(at)) << spare >> spare, at)).collect()
+        (0..column.count)
+            .map(|at| (i128::from(column.get::<T>(at)) << spare >> spare, at))
+            .collect()
     }
     let (property, offends): (_, fn(i128, i128) -> bool) = match kind {
         Promise::Monotone => ("monotone", |first, second| first > second),
         Promise::Injective => ("injective", |first, second| first == second),
         Promise::Freeze | Promise::Thaw => {
             verify_frozen();
-            let Ok(mut witnesses) = WITNESSES.lock() else { return };
+            let Ok(mut witnesses) = WITNESSES.lock() else {
+                return;
+            };
             match kind {
-                Promise::Freeze => witnesses.push(Witness { span, width: column.width, contents: span.contents().to_vec(), place }),
+                Promise::Freeze => witnesses.push(Witness {
+                    span,
+                    width: column.width,
+                    contents: span.contents().to_vec(),
+                    place,
+                }),
                 _ => witnesses.retain(|witness| !is_thawed_by(witness.span, span.start)),
             }
             return;
@@ -118,16 +150,39 @@ fn verify(kind: Promise, column: Column, signed: bool, span: Span, place: String
     if kind == Promise::Injective {
         numbers.sort_unstable();
     }
-    if let Some(&[(first, first_at), (second, second_at)]) = numbers.windows(2).find(|pair| offends(pair[0].0, pair[1].0)) {
-        stop(&format!("{place}: the array was promised to be {property}, but position {first_at} holds {first} and position {second_at} holds {second}"));
+    if let Some(&[(first, first_at), (second, second_at)]) = numbers
+        .windows(2)
+        .find(|pair| offends(pair[0].0, pair[1].0))
+    {
+        stop(&format!(
+            "{place}: the array was promised to be {property}, but position {first_at} holds {first} and position {second_at} holds {second}"
+        ));
     }
 }
 
 /// Stops the program if an array that is still frozen has changed.
 pub fn verify_frozen() {
-    let Ok(witnesses) = WITNESSES.lock() else { return };
-    for Witness { span, width, contents, place } in witnesses.iter().filter(|witness| is_frozen(witness.span) && witness.span.contents() != witness.contents) {
-        let at = span.contents().iter().zip(contents).take_while(|(now, then)| now == then).count() as u64;
-        stop(&format!("{place}: the array was promised to be frozen, but position {} has changed", at / width));
+    let Ok(witnesses) = WITNESSES.lock() else {
+        return;
+    };
+    for Witness {
+        span,
+        width,
+        contents,
+        place,
+    } in witnesses
+        .iter()
+        .filter(|witness| is_frozen(witness.span) && witness.span.contents() != witness.contents)
+    {
+        let at = span
+            .contents()
+            .iter()
+            .zip(contents)
+            .take_while(|(now, then)| now == then)
+            .count() as u64;
+        stop(&format!(
+            "{place}: the array was promised to be frozen, but position {} has changed",
+            at / width
+        ));
     }
 }

@@ -16,7 +16,11 @@ impl Induction {
         let carrier = g.carrier(phi)?;
         g[phi].ty.integer_bits()?;
         let (first, mut value) = g.first_and_next(phi);
-        let mut found = Induction { first, step: Vec::new(), flags: Flags::NSW | Flags::NUW };
+        let mut found = Induction {
+            first,
+            step: Vec::new(),
+            flags: Flags::NSW | Flags::NUW,
+        };
         while value != phi {
             let inst = &g[value];
             let (rest, step, factor) = match inst.op {
@@ -61,14 +65,23 @@ impl Trips {
         let exits: Vec<_> = g.exits(of).collect();
         let latch = g[of].latch;
         for &(test, to) in exits.iter().rev() {
-            let Exit::Branch(condition) = g[test].exit else { continue };
+            let Exit::Branch(condition) = g[test].exit else {
+                continue;
+            };
             if !g.dominates(test, latch) || g[test].owner != Some(of) {
                 continue;
             }
             let stays_on = g[test].succs[0] != to;
             let plain = matches!(g[condition].op, Op::Cmp(_));
-            if let Some((last, compare)) = bound_by(g, of, condition, stays_on, exits.len() == 1 && plain) {
-                return Some(Trips { last, test, compare, plain });
+            if let Some((last, compare)) =
+                bound_by(g, of, condition, stays_on, exits.len() == 1 && plain)
+            {
+                return Some(Trips {
+                    last,
+                    test,
+                    compare,
+                    plain,
+                });
             }
         }
         None
@@ -87,16 +100,35 @@ pub fn both_must_be(g: &Graph, condition: Value, value: bool) -> Option<[Value; 
 }
 
 /// An iteration in which `condition` differs from `stays_on`, and the comparison that says so.
-fn bound_by(g: &mut Graph, of: Loop, condition: Value, stays_on: bool, only: bool) -> Option<(Value, (Value, bool))> {
+fn bound_by(
+    g: &mut Graph,
+    of: Loop,
+    condition: Value,
+    stays_on: bool,
+    only: bool,
+) -> Option<(Value, (Value, bool))> {
     if let Some(parts) = both_must_be(g, condition, stays_on) {
-        return parts.into_iter().find_map(|part| bound_by(g, of, part, stays_on, false));
+        return parts
+            .into_iter()
+            .find_map(|part| bound_by(g, of, part, stays_on, false));
     }
-    Some((first_failure(g, of, condition, stays_on, only)?, (condition, stays_on)))
+    Some((
+        first_failure(g, of, condition, stays_on, only)?,
+        (condition, stays_on),
+    ))
 }
 
 /// The first iteration in which a comparison differs from `stays_on`. If `only`, the loop has no other exit.
-fn first_failure(g: &mut Graph, of: Loop, condition: Value, stays_on: bool, only: bool) -> Option<Value> {
-    let Op::Cmp(mut pred) = g[condition].op else { return None };
+fn first_failure(
+    g: &mut Graph,
+    of: Loop,
+    condition: Value,
+    stays_on: bool,
+    only: bool,
+) -> Option<Value> {
+    let Op::Cmp(mut pred) = g[condition].op else {
+        return None;
+    };
     let (mut moving, mut bound) = (g[condition].args[0], g[condition].args[1]);
     if g.defines(of, bound) {
         (moving, bound, pred) = (bound, moving, pred.swapped());
@@ -145,17 +177,27 @@ fn first_failure(g: &mut Graph, of: Loop, condition: Value, stays_on: bool, only
     });
     let gap = g.derive_bin(Bin::Sub, high_int, low_int, Flags::empty());
     let gap = g.derive_word(gap, Sign::Unsigned);
-    let Some(sign) = sign else { return Some(divide(g, gap)) };
+    let Some(sign) = sign else {
+        return Some(divide(g, gap));
+    };
 
     let (zero, one) = (g.int(Ty::WORD, 0), g.int(Ty::WORD, 1));
     let last = if unit && !inclusive {
         gap
     } else {
-        let reach = if inclusive { gap } else { g.derive_bin(Bin::Sub, gap, one, Flags::empty()) };
+        let reach = if inclusive {
+            gap
+        } else {
+            g.derive_bin(Bin::Sub, gap, one, Flags::empty())
+        };
         let steps = divide(g, reach);
         g.derive_bin(Bin::Add, steps, one, Flags::empty())
     };
-    let goes_on = if inclusive { Pred::Le(sign) } else { Pred::Lt(sign) };
+    let goes_on = if inclusive {
+        Pred::Le(sign)
+    } else {
+        Pred::Lt(sign)
+    };
     let goes_on = g.derive(Op::Cmp(goes_on), Ty::BOOL, &[low, high], Flags::empty());
     Some(g.derive(Op::Select, Ty::WORD, &[goes_on, last, zero], Flags::empty()))
 }
@@ -174,19 +216,37 @@ impl Walk {
         if g.carrier(value) == Some(of) {
             let induction = Induction::of(g, value)?;
             let flags = no_wrap(&g[value], induction.flags);
-            return Some(Walk { first: induction.first, flags, induction });
+            return Some(Walk {
+                first: induction.first,
+                flags,
+                induction,
+            });
         }
-        let Inst { op, ty, mut args, flags, .. } = g[value].clone();
+        let Inst {
+            op,
+            ty,
+            mut args,
+            flags,
+            ..
+        } = g[value].clone();
         let mut moving = (0..args.len()).filter(|&at| g.defines(of, args[at]));
-        let (Some(at), None) = (moving.next(), moving.next()) else { return None };
+        let (Some(at), None) = (moving.next(), moving.next()) else {
+            return None;
+        };
         let follows = match op {
             Op::Bin(Bin::Add) | Op::Cast(Cast::Trunc | Cast::Extend(_) | Cast::PtrToInt) => true,
             Op::Bin(Bin::Sub) | Op::Index(_) => at == 0,
             _ => false,
         };
-        let mut walk = if follows { Walk::of(g, of, args[at])? } else { return None };
+        let mut walk = if follows {
+            Walk::of(g, of, args[at])?
+        } else {
+            return None;
+        };
         walk.flags = match op {
-            Op::Cast(Cast::Extend(sign)) if !walk.flags.contains(Flags::no_wrap(sign)) => return None,
+            Op::Cast(Cast::Extend(sign)) if !walk.flags.contains(Flags::no_wrap(sign)) => {
+                return None;
+            }
             Op::Cast(Cast::Extend(Sign::Signed)) => Flags::NSW,
             Op::Cast(Cast::Extend(Sign::Unsigned)) => Flags::NSW | Flags::NUW,
             Op::Cast(Cast::PtrToInt) if ty == Ty::WORD => walk.flags,

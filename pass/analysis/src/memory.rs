@@ -24,7 +24,9 @@ fn strip(g: &Graph, pointer: Value, strips: &impl Fn(Value) -> bool) -> Value {
         }
         match g[value].op {
             Op::Phi if strips(value) => work.extend(g[value].args.iter().map(|&arg| straight(arg))),
-            Op::Select if strips(value) => work.extend(g[value].args[1..].iter().map(|&arg| straight(arg))),
+            Op::Select if strips(value) => {
+                work.extend(g[value].args[1..].iter().map(|&arg| straight(arg)))
+            }
             _ if found.replace(value).is_some() => return start,
             _ => {}
         }
@@ -41,7 +43,8 @@ pub fn object(g: &Graph, address: Value) -> Value {
 /// if the function works out where they start before the loop.
 pub fn array(g: &Graph, address: Value, of: Loop) -> Value {
     strip(g, address, &|step| {
-        g.defines(of, step) || matches!(g[step].op, Op::Index(_)) && g.as_int(g[step].args[1]).is_some()
+        g.defines(of, step)
+            || matches!(g[step].op, Op::Index(_)) && g.as_int(g[step].args[1]).is_some()
     })
 }
 
@@ -51,17 +54,34 @@ pub enum Point {
     End(Block),
 }
 
-pub fn may_write(g: &Graph, host: &dyn Host, writer: Value, access: Value, within: Option<Loop>) -> bool {
+pub fn may_write(
+    g: &Graph,
+    host: &dyn Host,
+    writer: Value,
+    access: Value,
+    within: Option<Loop>,
+) -> bool {
     may_write_part(g, host, writer, (access, true), within)
 }
 
 /// The same, for a copy's source if the flag is set, and else for its destination.
-pub fn may_write_part(g: &Graph, host: &dyn Host, writer: Value, (access, source): (Value, bool), within: Option<Loop>) -> bool {
+pub fn may_write_part(
+    g: &Graph,
+    host: &dyn Host,
+    writer: Value,
+    (access, source): (Value, bool),
+    within: Option<Loop>,
+) -> bool {
     let inst = &g[writer];
-    let writes = inst.op.is_write() || inst.op == Op::Lifetime || inst.flags.contains(Flags::WRITES);
+    let writes =
+        inst.op.is_write() || inst.op == Op::Lifetime || inst.flags.contains(Flags::WRITES);
     writes
         && match (inst.origin, g[access].origin) {
-            (Some(writer), Some(inst)) => host.may_write(writer, Touched { inst, source }, within.and_then(|of| g[g[of].header].origin)),
+            (Some(writer), Some(inst)) => host.may_write(
+                writer,
+                Touched { inst, source },
+                within.and_then(|of| g[g[of].header].origin),
+            ),
             _ => true,
         }
 }
@@ -92,7 +112,9 @@ pub fn writers_between(
             return None;
         }
         let insts = g[block].insts.iter().copied();
-        let after = insts.rev().take_while(|&inst| from != Point::After(inst) && from != Point::End(block));
+        let after = insts
+            .rev()
+            .take_while(|&inst| from != Point::After(inst) && from != Point::End(block));
         found.extend(after.filter(|&inst| may_write(g, host, inst, access, None)));
         if block != start {
             work.extend(&g[block].preds);
@@ -108,8 +130,14 @@ impl ByObject {
     pub fn new(g: &Graph) -> ByObject {
         let mut index = FxHashMap::<Value, Vec<Value>>::default();
         for &inst in g.body.iter().flat_map(|&block| &g[block].insts) {
-            if matches!(g[inst].op, Op::Load { .. } | Op::Store { .. } | Op::Promise { .. }) {
-                index.entry(object(g, g[inst].args[0])).or_default().push(inst);
+            if matches!(
+                g[inst].op,
+                Op::Load { .. } | Op::Store { .. } | Op::Promise { .. }
+            ) {
+                index
+                    .entry(object(g, g[inst].args[0]))
+                    .or_default()
+                    .push(inst);
             }
         }
         ByObject(index)
@@ -123,5 +151,9 @@ impl ByObject {
 
 /// The value that a load read, or a store wrote.
 pub fn moved_value(g: &Graph, access: Value) -> Value {
-    if g[access].op.is_store() { g[access].args[1] } else { access }
+    if g[access].op.is_store() {
+        g[access].args[1]
+    } else {
+        access
+    }
 }

@@ -23,7 +23,11 @@ pub struct Leaf {
 
 impl Leaf {
     pub fn sign(self) -> Sign {
-        if self.unsigned { Sign::Unsigned } else { Sign::Signed }
+        if self.unsigned {
+            Sign::Unsigned
+        } else {
+            Sign::Signed
+        }
     }
 }
 
@@ -36,7 +40,10 @@ impl Poly {
     }
 
     pub fn leaf(value: Value) -> Poly {
-        Poly::of_leaf(Leaf { value, unsigned: false })
+        Poly::of_leaf(Leaf {
+            value,
+            unsigned: false,
+        })
     }
 
     pub fn of_leaf(leaf: Leaf) -> Poly {
@@ -52,7 +59,9 @@ impl Poly {
     }
 
     pub fn terms(&self) -> impl Iterator<Item = (&[Leaf], i64)> {
-        self.0.iter().map(|(product, &factor)| (&product[..], factor))
+        self.0
+            .iter()
+            .map(|(product, &factor)| (&product[..], factor))
     }
 
     /// `self + other * factor`
@@ -79,7 +88,8 @@ impl Poly {
     }
 
     pub fn without_offset(&self) -> Poly {
-        self.clone().plus_term(Vec::new(), self.offset().wrapping_neg())
+        self.clone()
+            .plus_term(Vec::new(), self.offset().wrapping_neg())
     }
 
     pub fn as_constant(&self) -> Option<i64> {
@@ -108,7 +118,8 @@ impl Poly {
         let (mut rest, mut slope) = (Poly::default(), Poly::default());
         let first = self.leaves().find(|leaf| leaf.value == value);
         for (product, factor) in self.terms() {
-            let (own, others): (Vec<Leaf>, _) = product.iter().partition(|leaf| leaf.value == value);
+            let (own, others): (Vec<Leaf>, _) =
+                product.iter().partition(|leaf| leaf.value == value);
             match own[..] {
                 [] => rest = rest.plus_term(others, factor),
                 [leaf] if Some(leaf) == first => slope = slope.plus_term(others, factor),
@@ -127,7 +138,9 @@ impl Poly {
     /// The pointer that this is an offset from, and that offset.
     pub fn pointer(&self, g: &Graph) -> Option<(Value, Poly)> {
         let mut pointers = self.values().filter(|&value| g[value].ty == Ty::Ptr);
-        let (Some(base), None) = (pointers.next(), pointers.next()) else { return None };
+        let (Some(base), None) = (pointers.next(), pointers.next()) else {
+            return None;
+        };
         let (offset, slope) = self.split(base)?;
         (slope.as_constant() == Some(1)).then_some((base, offset))
     }
@@ -166,7 +179,10 @@ pub struct Forms {
 
 impl Forms {
     pub fn new(scope: Loop) -> Forms {
-        Forms { scope, known: RefCell::default() }
+        Forms {
+            scope,
+            known: RefCell::default(),
+        }
     }
 
     /// The polynomial that equals the value in all of the value's own bits.
@@ -180,10 +196,16 @@ impl Forms {
     }
 
     fn step_widened(&self, g: &Graph, of: &Induction, sign: Option<Sign>, depth: usize) -> Poly {
-        let sign = if g[of.first].ty == Ty::Ptr { Some(Sign::Signed) } else { sign };
-        of.step.iter().fold(Poly::default(), |sum, &(value, factor)| {
-            sum.plus(&self.widened(g, value, sign, depth), factor)
-        })
+        let sign = if g[of.first].ty == Ty::Ptr {
+            Some(Sign::Signed)
+        } else {
+            sign
+        };
+        of.step
+            .iter()
+            .fold(Poly::default(), |sum, &(value, factor)| {
+                sum.plus(&self.widened(g, value, sign, depth), factor)
+            })
     }
 
     fn widened(&self, g: &Graph, value: Value, sign: Option<Sign>, depth: usize) -> Poly {
@@ -192,17 +214,31 @@ impl Forms {
             return known.clone();
         }
         let inner = (depth < MAX_DEPTH).then(|| self.look_through(g, value, sign, depth + 1));
-        let leaf = Leaf { value, unsigned: sign == Some(Sign::Unsigned) };
+        let leaf = Leaf {
+            value,
+            unsigned: sign == Some(Sign::Unsigned),
+        };
         let poly = inner.flatten().filter(Poly::is_small);
         let poly = poly.unwrap_or_else(|| Poly::of_leaf(leaf));
         self.known.borrow_mut().insert((value, sign), poly.clone());
         poly
     }
 
-    fn look_through(&self, g: &Graph, value: Value, sign: Option<Sign>, depth: usize) -> Option<Poly> {
+    fn look_through(
+        &self,
+        g: &Graph,
+        value: Value,
+        sign: Option<Sign>,
+        depth: usize,
+    ) -> Option<Poly> {
         let inst = &g[value];
         let bits = inst.ty.integer_bits()?;
-        if inst.op != Op::Phi && inst.args.iter().any(|&arg| g[arg].ty.integer_bits().is_none()) {
+        if inst.op != Op::Phi
+            && inst
+                .args
+                .iter()
+                .any(|&arg| g[arg].ty.integer_bits().is_none())
+        {
             return None;
         }
         let exact = |flags: Flags| sign.is_none_or(|sign| flags.contains(Flags::no_wrap(sign)));
@@ -212,17 +248,23 @@ impl Forms {
             Op::Int(int) if sign == Some(Sign::Unsigned) => Poly::constant(int & ((1 << bits) - 1)),
             Op::Int(int) => Poly::constant(int),
             Op::Bin(Bin::Or) if inst.flags.contains(Flags::DISJOINT) => arg(0).plus(&arg(1), 1),
-            Op::Bin(Bin::Xor) if sign != Some(Sign::Unsigned) && g.as_int(inst.args[1]) == Some(-1) => {
+            Op::Bin(Bin::Xor)
+                if sign != Some(Sign::Unsigned) && g.as_int(inst.args[1]) == Some(-1) =>
+            {
                 Poly::constant(-1).plus(&arg(0), -1)
             }
             Op::Bin(Bin::Add) if exact(inst.flags) => arg(0).plus(&arg(1), 1),
             Op::Bin(Bin::Sub) if exact(inst.flags) => arg(0).plus(&arg(1), -1),
             Op::Bin(Bin::Mul) if exact(inst.flags) => arg(0).times(&arg(1)),
             Op::Bin(Bin::Shl) if exact(inst.flags) => {
-                let shift = g.as_int(inst.args[1]).filter(|shift| (0..63).contains(shift))?;
+                let shift = g
+                    .as_int(inst.args[1])
+                    .filter(|shift| (0..63).contains(shift))?;
                 Poly::default().plus(&arg(0), 1 << shift)
             }
-            Op::Cast(Cast::Extend(_)) if inst.flags.contains(Flags::NNEG) => with(0, Some(Sign::Signed)),
+            Op::Cast(Cast::Extend(_)) if inst.flags.contains(Flags::NNEG) => {
+                with(0, Some(Sign::Signed))
+            }
             Op::Cast(Cast::Extend(Sign::Signed)) if sign == Some(Sign::Unsigned) => return None,
             Op::Cast(Cast::Extend(own)) => with(0, Some(own)),
             Op::Cast(Cast::Trunc) if exact(inst.flags) => arg(0),
@@ -231,8 +273,11 @@ impl Forms {
             Op::Phi if g.defines(self.scope, value) => {
                 let induction = Induction::of(g, value).filter(|found| exact(found.flags))?;
                 let counter = Poly::leaf(g[g.carrier(value)?].counter);
-                let moved = self.step_widened(g, &induction, sign, depth).times(&counter);
-                self.widened(g, induction.first, sign, depth).plus(&moved, 1)
+                let moved = self
+                    .step_widened(g, &induction, sign, depth)
+                    .times(&counter);
+                self.widened(g, induction.first, sign, depth)
+                    .plus(&moved, 1)
             }
             _ => return None,
         })

@@ -28,19 +28,29 @@ impl Slice {
     pub fn new(g: &Graph, nest: &Nest, needs: impl IntoIterator<Item = Need>) -> Slice {
         let mut slice = Slice::default();
         let mut work: Vec<_> = needs.into_iter().collect();
-        let LoopData { preheader, latch, .. } = g[nest.top];
+        let LoopData {
+            preheader, latch, ..
+        } = g[nest.top];
         while let Some(need) = work.pop() {
             match need {
                 Need::Value(value) => {
-                    let Some(block) = g[value].block else { continue };
-                    if !(block == preheader || g.contains(nest.top, block)) || !slice.values.insert(value) {
+                    let Some(block) = g[value].block else {
+                        continue;
+                    };
+                    if !(block == preheader || g.contains(nest.top, block))
+                        || !slice.values.insert(value)
+                    {
                         continue;
                     }
                     work.push(Need::Block(block));
                     work.extend(g[value].args.iter().copied().map(Need::Value));
                     match g[value].op {
                         Op::Phi | Op::Counter => work.extend(g[block].preds.iter().map(|&from| {
-                            if nest.forks(g, from) { Need::Branch(from) } else { Need::Block(from) }
+                            if nest.forks(g, from) {
+                                Need::Branch(from)
+                            } else {
+                                Need::Block(from)
+                            }
                         })),
                         Op::Load { .. } | Op::Copy => {
                             let source = g[value].args[usize::from(g[value].op == Op::Copy)];
@@ -52,7 +62,9 @@ impl Slice {
                 Need::Block(block) if slice.blocks.insert(block) => {
                     work.extend(nest.deciders(block).iter().copied().map(Need::Branch));
                 }
-                Need::Branch(block) if block != latch && block != preheader && slice.branches.insert(block) => {
+                Need::Branch(block)
+                    if block != latch && block != preheader && slice.branches.insert(block) =>
+                {
                     work.push(Need::Block(block));
                     work.extend(g[block].exit.condition().map(Need::Value));
                 }
@@ -64,11 +76,14 @@ impl Slice {
 
     /// Its instructions that read memory other than the nest's locals.
     pub fn reads<'a>(&'a self, g: &'a Graph, nest: &'a Nest) -> impl Iterator<Item = Value> + 'a {
-        self.values.iter().copied().filter(|&value| match g[value].op {
-            Op::Load { .. } => !nest.is_local(g, g[value].args[0]),
-            Op::Copy => !nest.is_local(g, g[value].args[1]),
-            _ => false,
-        })
+        self.values
+            .iter()
+            .copied()
+            .filter(|&value| match g[value].op {
+                Op::Load { .. } => !nest.is_local(g, g[value].args[0]),
+                Op::Copy => !nest.is_local(g, g[value].args[1]),
+                _ => false,
+            })
     }
 
     /// The values other than induction variables that it carries between top iterations.
@@ -79,9 +94,18 @@ impl Slice {
 
     /// The reads that steer it: were one of them stale, it could fault or never end. `also` is
     /// what its user must get right in the same way.
-    pub fn steering(&self, g: &Graph, nest: &Nest, also: impl IntoIterator<Item = Need>) -> Vec<Value> {
+    pub fn steering(
+        &self,
+        g: &Graph,
+        nest: &Nest,
+        also: impl IntoIterator<Item = Need>,
+    ) -> Vec<Value> {
         let mut needs: Vec<_> = also.into_iter().collect();
-        for &value in self.values.iter().filter(|&&value| g.defines(nest.top, value)) {
+        for &value in self
+            .values
+            .iter()
+            .filter(|&&value| g.defines(nest.top, value))
+        {
             let inst = &g[value];
             if !inst.flags.contains(Flags::SAFE) && !matches!(inst.op, Op::Phi | Op::Math) {
                 needs.push(Need::Block(g.block_of(value)));
@@ -103,9 +127,14 @@ impl Slice {
     }
 }
 
-fn local_writes<'a>(g: &'a Graph, nest: &'a Nest, address: Value) -> impl Iterator<Item = Value> + 'a {
+fn local_writes<'a>(
+    g: &'a Graph,
+    nest: &'a Nest,
+    address: Value,
+) -> impl Iterator<Item = Value> + 'a {
     let slot = nest.is_local(g, address).then(|| object(g, address));
     slot.into_iter().flat_map(move |slot| {
-        g.insts(nest.top).filter(move |&inst| g[inst].op.is_write() && object(g, g[inst].args[0]) == slot)
+        g.insts(nest.top)
+            .filter(move |&inst| g[inst].op.is_write() && object(g, g[inst].args[0]) == slot)
     })
 }

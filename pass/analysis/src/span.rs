@@ -59,26 +59,58 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub const EXACT: Reach = Reach { loops: false, chunks: false, holes: false, skipped: false };
-    pub const HULL: Reach = Reach { loops: true, chunks: true, holes: true, skipped: true };
-    pub const ITERATION: Reach = Reach { chunks: false, ..Reach::HULL };
-    pub const DENSE: Reach = Reach { holes: false, ..Reach::ITERATION };
-    pub const TOUCHED: Reach = Reach { holes: false, skipped: false, ..Reach::HULL };
+    pub const EXACT: Reach = Reach {
+        loops: false,
+        chunks: false,
+        holes: false,
+        skipped: false,
+    };
+    pub const HULL: Reach = Reach {
+        loops: true,
+        chunks: true,
+        holes: true,
+        skipped: true,
+    };
+    pub const ITERATION: Reach = Reach {
+        chunks: false,
+        ..Reach::HULL
+    };
+    pub const DENSE: Reach = Reach {
+        holes: false,
+        ..Reach::ITERATION
+    };
+    pub const TOUCHED: Reach = Reach {
+        holes: false,
+        skipped: false,
+        ..Reach::HULL
+    };
 }
 
 impl Span {
     /// The spans of some accesses. Neighbours in one block share one.
-    pub fn of<'a>(g: &Graph, nest: &Nest, accesses: impl Iterator<Item = &'a Access>, reach: Reach) -> Vec<Span> {
+    pub fn of<'a>(
+        g: &Graph,
+        nest: &Nest,
+        accesses: impl Iterator<Item = &'a Access>,
+        reach: Reach,
+    ) -> Vec<Span> {
         let mut points: Vec<(Value, Poly, Size)> = Vec::new();
         let mut accesses: Vec<_> = accesses.collect();
         accesses.sort_by_key(|access| access.form.offset());
         for access in accesses {
             let joined = points.iter_mut().any(|(inst, base, size)| {
-                let gap = access.form.plus(base, -1).as_constant().filter(|gap| (0..1 << 20).contains(gap));
-                let (Some(gap), Size::Fixed(bytes), Some(own)) = (gap, *size, access.fixed_size()) else {
+                let gap = access
+                    .form
+                    .plus(base, -1)
+                    .as_constant()
+                    .filter(|gap| (0..1 << 20).contains(gap));
+                let (Some(gap), Size::Fixed(bytes), Some(own)) = (gap, *size, access.fixed_size())
+                else {
                     return false;
                 };
-                let joins = reach.loops && g[*inst].block == g[access.inst].block && (reach.holes || gap <= bytes);
+                let joins = reach.loops
+                    && g[*inst].block == g[access.inst].block
+                    && (reach.holes || gap <= bytes);
                 *size = Size::Fixed(if joins { bytes.max(gap + own) } else { bytes });
                 joins
             });
@@ -88,8 +120,19 @@ impl Span {
         }
         let mut spans = Vec::new();
         for (inst, base, size) in points {
-            let place = if g.defines(nest.top, inst) { Place::Before(inst) } else { Place::Chunk };
-            let mut span = Span { place, base, size, sweeps: Vec::new(), gather: None, tight: true };
+            let place = if g.defines(nest.top, inst) {
+                Place::Before(inst)
+            } else {
+                Place::Chunk
+            };
+            let mut span = Span {
+                place,
+                base,
+                size,
+                sweeps: Vec::new(),
+                gather: None,
+                tight: true,
+            };
             while let Some(wider) = span.lift(g, nest, reach) {
                 span = wider;
             }
@@ -111,7 +154,10 @@ impl Span {
     /// The values that it is worked out from, but for a gather's indices.
     pub fn values(&self) -> impl Iterator<Item = Value> + '_ {
         let gather = self.gather.iter();
-        let sweeps = self.sweeps.iter().chain(gather.clone().map(|gather| &gather.run));
+        let sweeps = self
+            .sweeps
+            .iter()
+            .chain(gather.clone().map(|gather| &gather.run));
         let size = match self.size {
             Size::Varying(value) => Some(value),
             Size::Fixed(_) => None,
@@ -122,16 +168,26 @@ impl Span {
     }
 
     pub fn needs<'a>(&'a self, g: &'a Graph, nest: &'a Nest) -> impl Iterator<Item = Need> + 'a {
-        let counts = move |&value: &Value| self.place != Place::Chunk || value != g[nest.top].counter;
-        self.values().filter(counts).map(Need::Value).chain(self.block(g).map(Need::Block))
+        let counts =
+            move |&value: &Value| self.place != Place::Chunk || value != g[nest.top].counter;
+        self.values()
+            .filter(counts)
+            .map(Need::Value)
+            .chain(self.block(g).map(Need::Block))
     }
 
     /// The same span, worked out whether or not the nearest condition around it holds.
     pub fn unconditional(&self, g: &Graph) -> Option<Span> {
         let block = self.block(g).filter(|_| self.gather.is_none())?;
-        let above = g[block].idom.filter(|&above| g[above].owner == g[block].owner)?;
+        let above = g[block]
+            .idom
+            .filter(|&above| g[above].owner == g[block].owner)?;
         let known = self.values().all(|value| g.reaches(value, above));
-        known.then(|| Span { place: Place::End(above), tight: false, ..self.clone() })
+        known.then(|| Span {
+            place: Place::End(above),
+            tight: false,
+            ..self.clone()
+        })
     }
 
     /// The span of all iterations of the loop around this one.
@@ -152,9 +208,19 @@ impl Span {
         if !always && !reach.skipped {
             return None;
         }
-        span.place = if is_top { Place::Chunk } else { Place::End(g[of].preheader) };
+        span.place = if is_top {
+            Place::Chunk
+        } else {
+            Place::End(g[of].preheader)
+        };
         span.tight &= always || full && is_steadily_decided(g, nest, block, of);
-        let last = || if is_top { Some(None) } else { nest.trips.get(&of).map(|trips| Some(trips.last)) };
+        let last = || {
+            if is_top {
+                Some(None)
+            } else {
+                nest.trips.get(&of).map(|trips| Some(trips.last))
+            }
+        };
         // A chunk starts where the top counter stands, so its spans keep that term.
         let start = |form: &Poly, first: Poly| if is_top { form.clone() } else { first };
 
@@ -167,34 +233,63 @@ impl Span {
                 if !(reach.holes || dense) || !full {
                     return None;
                 }
-                span.sweeps.push(Sweep { stride, last: last()? });
+                span.sweeps.push(Sweep {
+                    stride,
+                    last: last()?,
+                });
             }
             return Some(span);
         }
         let index = self.base.leaves().find(|leaf| g.defines(of, leaf.value))?;
         let load = &g[index.value];
-        let scanned = reach.holes && reach.chunks && full && load.op.is_load() && nest.steady.contains(&index.value);
-        let home = load.block.filter(|&home| scanned && g[home].owner == Some(of) && g.dominates(home, g[of].latch));
+        let scanned = reach.holes
+            && reach.chunks
+            && full
+            && load.op.is_load()
+            && nest.steady.contains(&index.value);
+        let home = load
+            .block
+            .filter(|&home| scanned && g[home].owner == Some(of) && g.dominates(home, g[of].latch));
         home?;
         let (rest, slope) = self.base.split(index.value)?;
         let place = nest.forms.of(g, load.args[0]);
         let (first, stride) = place.affine_in(g, of)?;
-        let adjacent = stride.as_constant().is_none_or(|stride| stride.unsigned_abs() == u64::from(load.ty.bytes()));
-        if !adjacent || rest.varies_in(g, of) || slope.varies_in(g, of) || load.ty.integer_bits()? % 8 != 0 {
+        let adjacent = stride
+            .as_constant()
+            .is_none_or(|stride| stride.unsigned_abs() == u64::from(load.ty.bytes()));
+        if !adjacent
+            || rest.varies_in(g, of)
+            || slope.varies_in(g, of)
+            || load.ty.integer_bits()? % 8 != 0
+        {
             return None;
         }
         span.base = rest;
-        span.gather = Some(Gather { index, slope, start: start(&place, first), run: Sweep { stride, last: last()? } });
+        span.gather = Some(Gather {
+            index,
+            slope,
+            start: start(&place, first),
+            run: Sweep {
+                stride,
+                last: last()?,
+            },
+        });
         Some(span)
     }
 }
 
 /// Whether the block runs in all iterations of the loop or in none.
 fn is_steadily_decided(g: &Graph, nest: &Nest, block: Block, of: Loop) -> bool {
-    let mut deciders = nest.deciders(block).iter().filter(|&&by| by != g[of].latch && g.contains(of, by));
+    let mut deciders = nest
+        .deciders(block)
+        .iter()
+        .filter(|&&by| by != g[of].latch && g.contains(of, by));
     deciders.all(|&by| {
         g[by].rank < g[block].rank
-            && g[by].exit.condition().is_some_and(|condition| !g.defines(of, condition))
+            && g[by]
+                .exit
+                .condition()
+                .is_some_and(|condition| !g.defines(of, condition))
             && is_steadily_decided(g, nest, by, of)
     })
 }

@@ -28,9 +28,9 @@ extern "C" bool compass_structure(Analyses &FAM, Function &F, void *Sink,
     OnBlock(Sink, {B, Above ? Above->getBlock() : nullptr, headerOf(LI.getLoopFor(B))});
   }
   for (Loop *L : LI.getLoopsInPreorder())
-    OnLoop(Sink, {L->getHeader(), L->getLoopPreheader(), L->getLoopLatch(),
-                  headerOf(L->getParentLoop()), L->getStartLoc().get(), isMustProgress(L),
-                  L->hasDedicatedExits()});
+    OnLoop(Sink,
+           {L->getHeader(), L->getLoopPreheader(), L->getLoopLatch(), headerOf(L->getParentLoop()),
+            L->getStartLoc().get(), isMustProgress(L), L->hasDedicatedExits()});
   return !containsIrreducibleCFG<const BasicBlock *>(Order, LI);
 }
 
@@ -81,8 +81,12 @@ struct Effects {
 };
 
 extern "C" void compass_effects(Analyses &FAM, Instruction &I, Effects &Out) {
-  Out = {isSafeToSpeculativelyExecute(&I), I.mayWriteToMemory(), I.mayHaveSideEffects(),
-         I.mayReadOrWriteMemory(),         false,                false,
+  Out = {isSafeToSpeculativelyExecute(&I),
+         I.mayWriteToMemory(),
+         I.mayHaveSideEffects(),
+         I.mayReadOrWriteMemory(),
+         false,
+         false,
          false};
   auto *Call = dyn_cast<CallInst>(&I);
   if (Function *Callee = Call ? Call->getCalledFunction() : nullptr) {

@@ -12,12 +12,17 @@ pub fn hint(module: Module, latch: Val, blocks: impl Iterator<Item = Bb>, hints:
     let mut properties = Vec::new();
     if hints.parallel {
         let group = module.access_group();
-        blocks.flat_map(Bb::insts).for_each(|inst| inst.join_access_group(group));
+        blocks
+            .flat_map(Bb::insts)
+            .for_each(|inst| inst.join_access_group(group));
         properties.push(module.property("llvm.loop.parallel_accesses", &[], &[group]));
     }
     if hints.scalar {
         let one = [module.int(32, 1)];
-        properties.extend(["llvm.loop.vectorize.width", "llvm.loop.interleave.count"].map(|name| module.property(name, &one, &[])));
+        properties.extend(
+            ["llvm.loop.vectorize.width", "llvm.loop.interleave.count"]
+                .map(|name| module.property(name, &one, &[])),
+        );
     }
     if hints.rolled {
         properties.push(module.property("llvm.loop.unroll.disable", &[], &[]));
@@ -28,7 +33,10 @@ pub fn hint(module: Module, latch: Val, blocks: impl Iterator<Item = Bb>, hints:
 }
 
 pub fn defer(module: Module, latch: Val) {
-    latch.change_loop(&[DEFERRED, NO_TRANSFORMS].map(|name| module.property(name, &[], &[])), "");
+    latch.change_loop(
+        &[DEFERRED, NO_TRANSFORMS].map(|name| module.property(name, &[], &[])),
+        "",
+    );
 }
 
 pub fn resume(latch: Val) {

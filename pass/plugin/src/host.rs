@@ -9,10 +9,32 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 
 /// C library functions that write the program's memory only through their arguments.
-const ONLY_ARGUMENTS: [&str; 12] =
-    ["printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush", "clock", "clock_gettime", "gettimeofday", "omp_get_wtime"];
+const ONLY_ARGUMENTS: [&str; 12] = [
+    "printf",
+    "fprintf",
+    "puts",
+    "fputs",
+    "putchar",
+    "fputc",
+    "fwrite",
+    "fflush",
+    "clock",
+    "clock_gettime",
+    "gettimeofday",
+    "omp_get_wtime",
+];
 /// The names that clang gives values which are not variables.
-const NOT_NAMES: [&str; 9] = ["call", "arrayidx", "add", "cond", "spec", "invariant", "indvars", "scevgep", "retval"];
+const NOT_NAMES: [&str; 9] = [
+    "call",
+    "arrayidx",
+    "add",
+    "cond",
+    "spec",
+    "invariant",
+    "indvars",
+    "scevgep",
+    "retval",
+];
 
 pub struct FunctionHost {
     analyses: Analyses,
@@ -25,11 +47,29 @@ pub struct FunctionHost {
 
 impl FunctionHost {
     pub fn new(analyses: Analyses, function: Function, structure: &Structure) -> Self {
-        let parents: FxHashMap<_, _> = structure.loops.iter().map(|facts| (facts.header, facts.parent)).collect();
-        let declares = |inst: Val| inst.callee().is_some_and(|callee| callee.is_intrinsic() && callee.name().ends_with("noalias.scope.decl"));
-        let blocks = structure.blocks.iter().filter(|facts| facts.header.is_some() && facts.block.insts().any(declares));
-        let declaring = blocks.flat_map(|facts| std::iter::successors(facts.header, |header| parents[header])).collect();
-        FunctionHost { analyses, function, declaring, answers: RefCell::default() }
+        let parents: FxHashMap<_, _> = structure
+            .loops
+            .iter()
+            .map(|facts| (facts.header, facts.parent))
+            .collect();
+        let declares = |inst: Val| {
+            inst.callee().is_some_and(|callee| {
+                callee.is_intrinsic() && callee.name().ends_with("noalias.scope.decl")
+            })
+        };
+        let blocks = structure
+            .blocks
+            .iter()
+            .filter(|facts| facts.header.is_some() && facts.block.insts().any(declares));
+        let declaring = blocks
+            .flat_map(|facts| std::iter::successors(facts.header, |header| parents[header]))
+            .collect();
+        FunctionHost {
+            analyses,
+            function,
+            declaring,
+            answers: RefCell::default(),
+        }
     }
 
     /// flang's tags say that a dummy argument overlaps nothing else during one call. Once the
@@ -37,8 +77,12 @@ impl FunctionHost {
     fn believes_types(&self, accesses: [Val; 2]) -> bool {
         let paths = accesses.map(Val::type_path);
         let is_foreign = |path: &String| {
-            let root = path.lines().last().and_then(|root| root.strip_prefix("Flang function root "));
-            path.contains("dummy arg data") && root.is_some_and(|root| !is_mangling_of(root, &self.function.name()))
+            let root = path
+                .lines()
+                .last()
+                .and_then(|root| root.strip_prefix("Flang function root "));
+            path.contains("dummy arg data")
+                && root.is_some_and(|root| !is_mangling_of(root, &self.function.name()))
         };
         !paths.iter().any(is_foreign) || paths.iter().any(|path| path.contains("descriptor member"))
     }
@@ -46,18 +90,47 @@ impl FunctionHost {
     fn ask(&self, writer: Val, access: Touched, scopes: bool) -> bool {
         let (inst, operands) = (Val::of(access.inst), Val::of(access.inst).operands());
         let is_copy = inst.is(LLVMCall) && operands[1].ty().is_plain_pointer();
-        let access = (inst, operands[usize::from(inst.is(LLVMStore) || is_copy && access.source)]);
-        let through = |pointer| self.analyses.may_write((writer, pointer), access, self.believes_types([writer, inst]), scopes);
-        let (name, operands) = (writer.callee().map(Function::name).unwrap_or_default(), writer.operands());
+        let access = (
+            inst,
+            operands[usize::from(inst.is(LLVMStore) || is_copy && access.source)],
+        );
+        let through = |pointer| {
+            self.analyses.may_write(
+                (writer, pointer),
+                access,
+                self.believes_types([writer, inst]),
+                scopes,
+            )
+        };
+        let (name, operands) = (
+            writer.callee().map(Function::name).unwrap_or_default(),
+            writer.operands(),
+        );
         if writer.is(LLVMStore) && !writer.access().2 {
             through(Some(operands[1]))
-        } else if ["llvm.memset.", "llvm.memcpy.", "llvm.memmove.", "llvm.lifetime."].iter().any(|family| name.starts_with(family)) {
+        } else if [
+            "llvm.memset.",
+            "llvm.memcpy.",
+            "llvm.memmove.",
+            "llvm.lifetime.",
+        ]
+        .iter()
+        .any(|family| name.starts_with(family))
+        {
             through(Some(operands[0]))
-        } else if ONLY_ARGUMENTS.contains(&name.as_str()) && writer.callee().is_some_and(|callee| !callee.has_body()) {
+        } else if ONLY_ARGUMENTS.contains(&name.as_str())
+            && writer.callee().is_some_and(|callee| !callee.has_body())
+        {
             // A stream is the library's own memory, and a constant is never written.
-            let is_stream = |pointer: Val| pointer.is(LLVMLoad) && pointer.operands()[0].name().starts_with("std");
-            let pointers = operands.iter().filter(|own| own.ty().is_plain_pointer() && own.as_function().is_none());
-            pointers.into_iter().any(|&pointer| pointer.as_string().is_none() && !is_stream(pointer) && through(Some(pointer)))
+            let is_stream = |pointer: Val| {
+                pointer.is(LLVMLoad) && pointer.operands()[0].name().starts_with("std")
+            };
+            let pointers = operands
+                .iter()
+                .filter(|own| own.ty().is_plain_pointer() && own.as_function().is_none());
+            pointers.into_iter().any(|&pointer| {
+                pointer.as_string().is_none() && !is_stream(pointer) && through(Some(pointer))
+            })
         } else {
             through(None)
         }
@@ -66,30 +139,52 @@ impl FunctionHost {
 
 /// Whether flang's own name for a procedure belongs to the symbol.
 fn is_mangling_of(internal: &str, symbol: &str) -> bool {
-    internal == symbol || internal.strip_prefix("_QP").is_some_and(|name| symbol.strip_suffix('_') == Some(name))
+    internal == symbol
+        || internal
+            .strip_prefix("_QP")
+            .is_some_and(|name| symbol.strip_suffix('_') == Some(name))
 }
 
 impl Host for FunctionHost {
     fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool {
-        let scopes = within.map_or(self.declaring.is_empty(), |end| !self.declaring.contains(&Val::of(end).block()));
-        *self.answers.borrow_mut().entry((writer, access, scopes)).or_insert_with(|| self.ask(Val::of(writer), access, scopes))
+        let scopes = within.map_or(self.declaring.is_empty(), |end| {
+            !self.declaring.contains(&Val::of(end).block())
+        });
+        *self
+            .answers
+            .borrow_mut()
+            .entry((writer, access, scopes))
+            .or_insert_with(|| self.ask(Val::of(writer), access, scopes))
     }
 
     fn name(&self, value: Handle) -> Option<String> {
         let val = Val::of(value);
         let plain = |name: String| {
             let stem = name.split('.').next().unwrap_or_default();
-            let made_up = NOT_NAMES.iter().any(|word| stem.strip_prefix(word).is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())));
+            let made_up = NOT_NAMES.iter().any(|word| {
+                stem.strip_prefix(word)
+                    .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))
+            });
             // flang names a variable `x` of a procedure `p` as `_QFpEx`.
-            let stem = stem.strip_prefix("_Q").and_then(|rest| rest.rsplit('E').next()).unwrap_or(stem);
+            let stem = stem
+                .strip_prefix("_Q")
+                .and_then(|rest| rest.rsplit('E').next())
+                .unwrap_or(stem);
             (!stem.is_empty() && !made_up).then(|| stem.to_owned())
         };
         let variable = Some(val.variable()).filter(|name| !name.is_empty());
         variable.or_else(|| match val.callee() {
             Some(callee) if !val.ty().is_plain_pointer() => Some(callee.demangled()),
-            _ if val.is_global() => plain(val.name().rsplit('.').find(|part| !part.bytes().all(|byte| byte.is_ascii_digit()))?.to_owned()),
+            _ if val.is_global() => plain(
+                val.name()
+                    .rsplit('.')
+                    .find(|part| !part.bytes().all(|byte| byte.is_ascii_digit()))?
+                    .to_owned(),
+            ),
             // clang names the address of a field after the field.
-            _ if val.is(LLVMLoad) && val.operands()[0].is(LLVMGetElementPtr) => plain(val.operands()[0].name()),
+            _ if val.is(LLVMLoad) && val.operands()[0].is(LLVMGetElementPtr) => {
+                plain(val.operands()[0].name())
+            }
             _ => plain(val.name()),
         })
     }

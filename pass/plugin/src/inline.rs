@@ -34,9 +34,16 @@ pub struct Inliner {
 
 /// Inlines throughout the module, and erases the local functions that this leaves unused.
 pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bool) {
-    let mut inliner = Inliner { analyses, leaves: FxHashMap::default() };
+    let mut inliner = Inliner {
+        analyses,
+        leaves: FxHashMap::default(),
+    };
     let mut inlined = Vec::new();
-    for function in module.functions().into_iter().filter(|&function| eligible(function)) {
+    for function in module
+        .functions()
+        .into_iter()
+        .filter(|&function| eligible(function))
+    {
         let mut budget = MAX_GROWTH;
         loop {
             let mut any = false;
@@ -55,34 +62,67 @@ pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bo
             analyses.tidy(function, true);
         }
     }
-    while let Some(at) = inlined.iter().position(|callee| callee.is_local() && callee.value().users().is_empty()) {
+    while let Some(at) = inlined
+        .iter()
+        .position(|callee| callee.is_local() && callee.value().users().is_empty())
+    {
         analyses.erase(inlined.remove(at));
     }
 }
 
 /// Whether a value is computed, within a few steps, from an integer that the loop loads.
 fn is_from_index(value: Val, inside: &FxHashSet<Bb>, steps: usize) -> bool {
-    let is_index = || value.is(LLVMLoad) && value.ty().int_bits().is_some_and(|bits| bits >= 16) && {
-        let address = value.operands()[0];
-        address.is_inst() && inside.contains(&address.block()) && (address.is(LLVMPHI) || address.operands()[1..].iter().any(|index| !index.is_constant()))
+    let is_index = || {
+        value.is(LLVMLoad) && value.ty().int_bits().is_some_and(|bits| bits >= 16) && {
+            let address = value.operands()[0];
+            address.is_inst()
+                && inside.contains(&address.block())
+                && (address.is(LLVMPHI)
+                    || address.operands()[1..]
+                        .iter()
+                        .any(|index| !index.is_constant()))
+        }
     };
-    let follows = value.is_inst() && inside.contains(&value.block()) && steps > 0 && !value.is_call();
-    follows && (is_index() || !value.is(LLVMLoad) && value.operands().into_iter().any(|operand| is_from_index(operand, inside, steps - 1)))
+    let follows =
+        value.is_inst() && inside.contains(&value.block()) && steps > 0 && !value.is_call();
+    follows
+        && (is_index()
+            || !value.is(LLVMLoad)
+                && value
+                    .operands()
+                    .into_iter()
+                    .any(|operand| is_from_index(operand, inside, steps - 1)))
 }
 
 /// Whether the function's loops store, and whether they are also indirect.
 fn shape(structure: &Structure) -> (bool, bool) {
-    let inside: FxHashSet<_> = structure.blocks.iter().filter(|facts| facts.header.is_some()).map(|facts| facts.block).collect();
+    let inside: FxHashSet<_> = structure
+        .blocks
+        .iter()
+        .filter(|facts| facts.header.is_some())
+        .map(|facts| facts.block)
+        .collect();
     let insts = || inside.iter().flat_map(|block| block.insts());
     let stores = insts().any(|inst| inst.is(LLVMStore));
-    (stores, stores && insts().any(|inst| inst.is(LLVMGetElementPtr) && inst.operands()[1..].iter().any(|&index| is_from_index(index, &inside, 4))))
+    (
+        stores,
+        stores
+            && insts().any(|inst| {
+                inst.is(LLVMGetElementPtr)
+                    && inst.operands()[1..]
+                        .iter()
+                        .any(|&index| is_from_index(index, &inside, 4))
+            }),
+    )
 }
 
 impl Inliner {
     /// Whether a call needs no inlining to be understood, or only ever ends the work.
     fn is_transparent(&self, call: Val) -> bool {
         call.callee().is_some_and(|callee| {
-            callee.is_intrinsic() || callee.has("noreturn") || !callee.has_body() && is_math(call, &callee.name(), &self.analyses.effects(call))
+            callee.is_intrinsic()
+                || callee.has("noreturn")
+                || !callee.has_body() && is_math(call, &callee.name(), &self.analyses.effects(call))
         })
     }
 
@@ -92,7 +132,11 @@ impl Inliner {
         }
         // A function that is met again while this runs is recursive.
         self.leaves.insert(function, None);
-        if !function.has_body() || function.has("optnone") || function.has("cold") || function.insts().nth(MAX_CALLEE).is_some() {
+        if !function.has_body()
+            || function.has("optnone")
+            || function.has("cold")
+            || function.insts().nth(MAX_CALLEE).is_some()
+        {
             return None;
         }
         let (mut leaf, mut frame) = (Leaf::default(), 0);
@@ -102,11 +146,19 @@ impl Inliner {
                 frame += inst.slot()?.0;
             } else if inst.is_call() && !self.is_transparent(inst) {
                 let inner = self.leaf(inst.callee()?)?;
-                leaf = Leaf { size: leaf.size + inner.size, fills: leaf.fills || inner.fills, indirect: leaf.indirect || inner.indirect };
+                leaf = Leaf {
+                    size: leaf.size + inner.size,
+                    fills: leaf.fills || inner.fills,
+                    indirect: leaf.indirect || inner.indirect,
+                };
             }
         }
         let (fills, indirect) = shape(&self.analyses.structure(function));
-        let leaf = Leaf { fills: leaf.fills || fills, indirect: leaf.indirect || indirect, ..leaf };
+        let leaf = Leaf {
+            fills: leaf.fills || fills,
+            indirect: leaf.indirect || indirect,
+            ..leaf
+        };
         let leaf = (leaf.size <= MAX_CALLEE && frame <= MAX_FRAME_BYTES).then_some(leaf);
         self.leaves.insert(function, leaf);
         leaf
@@ -114,29 +166,92 @@ impl Inliner {
 
     /// The calls to inline, each with its callee and that one's size.
     fn wanted(&mut self, function: Function) -> Vec<(Val, Function, usize)> {
-        let calls = function.insts().filter(|&inst| inst.is_call() && !self.is_transparent(inst)).collect::<Vec<_>>();
-        let calls: Vec<_> = calls.into_iter().map(|call| (call, call.callee().and_then(|callee| self.leaf(callee)).filter(|_| call.can_inline()))).collect();
+        let calls = function
+            .insts()
+            .filter(|&inst| inst.is_call() && !self.is_transparent(inst))
+            .collect::<Vec<_>>();
+        let calls: Vec<_> = calls
+            .into_iter()
+            .map(|call| {
+                (
+                    call,
+                    call.callee()
+                        .and_then(|callee| self.leaf(callee))
+                        .filter(|_| call.can_inline()),
+                )
+            })
+            .collect();
         if calls.iter().all(|(_, leaf)| leaf.is_none()) {
             return Vec::new();
         }
         let structure = self.analyses.structure(function);
-        let headers: FxHashMap<_, _> = structure.blocks.iter().filter_map(|facts| Some((facts.block, facts.header?))).collect();
-        let parents: FxHashMap<_, _> = structure.loops.iter().map(|facts| (facts.header, facts.parent)).collect();
-        let around = |call: Val| std::iter::successors(headers.get(&call.block()).copied(), |header| parents[header]);
-        let blocked: FxHashSet<_> = calls.iter().filter(|(_, leaf)| leaf.is_none()).flat_map(|&(call, _)| around(call)).collect();
+        let headers: FxHashMap<_, _> = structure
+            .blocks
+            .iter()
+            .filter_map(|facts| Some((facts.block, facts.header?)))
+            .collect();
+        let parents: FxHashMap<_, _> = structure
+            .loops
+            .iter()
+            .map(|facts| (facts.header, facts.parent))
+            .collect();
+        let around = |call: Val| {
+            std::iter::successors(headers.get(&call.block()).copied(), |header| {
+                parents[header]
+            })
+        };
+        let blocked: FxHashSet<_> = calls
+            .iter()
+            .filter(|(_, leaf)| leaf.is_none())
+            .flat_map(|&(call, _)| around(call))
+            .collect();
 
-        let pointers = |call: Val| call.operands().into_iter().filter(|own| own.ty().is_plain_pointer() && own.as_function().is_none());
-        let is_allocation = |pointer: Val| pointer.is_global() || pointer.is_call() || pointer.is(LLVMAlloca);
-        let kernels: Vec<_> = calls.iter().filter(|(_, leaf)| leaf.is_some_and(|leaf| leaf.indirect)).map(|&(call, _)| call).collect();
+        let pointers = |call: Val| {
+            call.operands()
+                .into_iter()
+                .filter(|own| own.ty().is_plain_pointer() && own.as_function().is_none())
+        };
+        let is_allocation =
+            |pointer: Val| pointer.is_global() || pointer.is_call() || pointer.is(LLVMAlloca);
+        let kernels: Vec<_> = calls
+            .iter()
+            .filter(|(_, leaf)| leaf.is_some_and(|leaf| leaf.indirect))
+            .map(|&(call, _)| call)
+            .collect();
         let stepped: FxHashSet<_> = kernels.iter().flat_map(|&call| around(call)).collect();
         let is_indirect = shape(&structure).1;
         let wanted = |call: Val, leaf: Leaf| {
-            let frees_loop = around(call).next().is_some_and(|header| !blocked.contains(&header));
-            let shares = |other: &Val| *other != call && pointers(call).any(|own| pointers(*other).any(|theirs| own == theirs));
-            let fillers = || calls.iter().filter(|(_, leaf)| leaf.is_some_and(|leaf| leaf.fills)).map(|(call, _)| call);
-            let kernel = leaf.indirect && (pointers(call).filter(|&own| is_allocation(own)).count() > 1 || is_indirect || fillers().any(shares));
-            frees_loop || around(call).any(|header| stepped.contains(&header)) || kernel || leaf.fills && (is_indirect || kernels.iter().any(shares))
+            let frees_loop = around(call)
+                .next()
+                .is_some_and(|header| !blocked.contains(&header));
+            let shares = |other: &Val| {
+                *other != call
+                    && pointers(call).any(|own| pointers(*other).any(|theirs| own == theirs))
+            };
+            let fillers = || {
+                calls
+                    .iter()
+                    .filter(|(_, leaf)| leaf.is_some_and(|leaf| leaf.fills))
+                    .map(|(call, _)| call)
+            };
+            let kernel = leaf.indirect
+                && (pointers(call).filter(|&own| is_allocation(own)).count() > 1
+                    || is_indirect
+                    || fillers().any(shares));
+            frees_loop
+                || around(call).any(|header| stepped.contains(&header))
+                || kernel
+                || leaf.fills && (is_indirect || kernels.iter().any(shares))
         };
-        calls.iter().filter_map(|&(call, leaf)| Some((call, call.callee()?, leaf.filter(|&leaf| wanted(call, leaf))?.size))).collect()
+        calls
+            .iter()
+            .filter_map(|&(call, leaf)| {
+                Some((
+                    call,
+                    call.callee()?,
+                    leaf.filter(|&leaf| wanted(call, leaf))?.size,
+                ))
+            })
+            .collect()
     }
 }

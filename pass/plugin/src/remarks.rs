@@ -29,7 +29,12 @@ pub fn place(report: &mut Report, function: Function, start: Option<Location>) {
 
 impl<'a> Remarks<'a> {
     pub fn new(module: Module, file: Option<&'a Path>) -> Self {
-        Remarks { module, file, lines: String::new(), seen: BTreeSet::new() }
+        Remarks {
+            module,
+            file,
+            lines: String::new(),
+            seen: BTreeSet::new(),
+        }
     }
 
     pub fn are_read(&self) -> bool {
@@ -41,7 +46,12 @@ impl<'a> Remarks<'a> {
             return;
         }
         place(&mut report, function, start);
-        function.remark(start, report.verdict == Verdict::Serial, &format!("{:?}", report.verdict), &report.summary);
+        function.remark(
+            start,
+            report.verdict == Verdict::Serial,
+            &format!("{:?}", report.verdict),
+            &report.summary,
+        );
         self.lines += &serde_json::to_string(&report).expect("a report is plain data");
         self.lines.push('\n');
         self.seen.insert(report.at);
@@ -49,7 +59,11 @@ impl<'a> Remarks<'a> {
 
     /// Also reports the source's loops that LLVM did away with before compass ran.
     pub fn finish(mut self) {
-        let anywhere = self.module.functions().into_iter().find(|function| function.has_body());
+        let anywhere = self
+            .module
+            .functions()
+            .into_iter()
+            .find(|function| function.has_body());
         for start in self.module.take_locations() {
             if let Some(function) = anywhere.filter(|_| !self.seen.contains(&start.place().0)) {
                 let reason = "no loop is left: LLVM unrolled it, removed it, or made it a call such as memset";
@@ -57,9 +71,18 @@ impl<'a> Remarks<'a> {
             }
         }
         // One write, so that the lines of compilers that run at once do not mix.
-        let append = |file| std::fs::OpenOptions::new().create(true).append(true).open(file)?.write_all(self.lines.as_bytes());
+        let append = |file| {
+            std::fs::OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(file)?
+                .write_all(self.lines.as_bytes())
+        };
         if let Some((file, Err(error))) = self.file.map(|file| (file, append(file))) {
-            self.module.error(&format!("compass: cannot write verdicts to {}: {error}", file.display()));
+            self.module.error(&format!(
+                "compass: cannot write verdicts to {}: {error}",
+                file.display()
+            ));
         }
     }
 }

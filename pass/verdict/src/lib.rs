@@ -60,6 +60,16 @@ impl Report {
     pub fn new(verdict: Verdict, summary: String) -> Report {
         let (at, function) = Default::default();
         let (facts, checks, rewrites, obstacles, help) = Default::default();
-        Report { at, function, verdict, summary, facts, checks, rewrites, obstacles, help }
+        Report {
+            at,
+            function,
+            verdict,
+            summary,
+            facts,
+            checks,
+            rewrites,
+            obstacles,
+            help,
+        }
     }
 }

@@ -27,26 +27,47 @@ pub struct Stage<'a> {
 
 impl Stage<'_> {
     pub fn run(self, passes: &[Pass], workspace: &mut Workspace) -> Result<(), Failure> {
-        passes.iter().try_for_each(|pass| self.pass(pass, workspace))
+        passes
+            .iter()
+            .try_for_each(|pass| self.pass(pass, workspace))
     }
 
     fn pass(self, pass: &Pass, workspace: &mut Workspace) -> Result<(), Failure> {
-        let Stage { call, grid, records, .. } = self;
-        let step = |program, range: std::ops::Range<u64>, chunk: usize| match call.run(program, range.clone(), records.get(chunk), Extra::None) {
+        let Stage {
+            call,
+            grid,
+            records,
+            ..
+        } = self;
+        let step = |program, range: std::ops::Range<u64>, chunk: usize| match call.run(
+            program,
+            range.clone(),
+            records.get(chunk),
+            Extra::None,
+        ) {
             0 => Ok(()),
             code => Err(Failure(code, range.start)),
         };
         step(pass.fold, 0..0, 0)?;
         match pass.order {
-            Order::Whole => [pass.run, pass.fold].into_iter().try_for_each(|program| step(program, 0..call.count, 0)),
-            Order::Chained => (0..grid.chunks).try_for_each(|chunk| [pass.run, pass.fold].into_iter().try_for_each(|program| step(program, grid.range(chunk), chunk))),
+            Order::Whole => [pass.run, pass.fold]
+                .into_iter()
+                .try_for_each(|program| step(program, 0..call.count, 0)),
+            Order::Chained => (0..grid.chunks).try_for_each(|chunk| {
+                [pass.run, pass.fold]
+                    .into_iter()
+                    .try_for_each(|program| step(program, grid.range(chunk), chunk))
+            }),
             Order::Any => {
                 let failed = AtomicU64::new(0);
                 share_out(grid.chunks, self.threads, workspace, &|chunks| {
-                    chunks.filter_map(|chunk| step(pass.run, grid.range(chunk), chunk).err()).for_each(|Failure(code, _)| failed.store(code, Relaxed));
+                    chunks
+                        .filter_map(|chunk| step(pass.run, grid.range(chunk), chunk).err())
+                        .for_each(|Failure(code, _)| failed.store(code, Relaxed));
                 });
                 match failed.into_inner() {
-                    0 => (0..grid.chunks).try_for_each(|chunk| step(pass.fold, grid.range(chunk), chunk)),
+                    0 => (0..grid.chunks)
+                        .try_for_each(|chunk| step(pass.fold, grid.range(chunk), chunk)),
                     code => Err(Failure(code, 0)),
                 }
             }
@@ -61,16 +82,24 @@ impl Stage<'_> {
             passes.iter().enumerate().try_for_each(|(at, pass)| {
                 self.pass(pass, workspace)?;
                 if at == 0 && pass.order == Order::Whole && shares_arrays {
-                    (1..self.grid.chunks).for_each(|chunk| self.records.get(chunk).copy_from(self.records.get(0)));
+                    (1..self.grid.chunks)
+                        .for_each(|chunk| self.records.get(chunk).copy_from(self.records.get(0)));
                 }
                 Ok(())
             })
         };
-        self.call.of.guards().fold(Err(Failure(0, 0)), |result, passes| result.or_else(|_| guard(passes, workspace)))
+        self.call
+            .of
+            .guards()
+            .fold(Err(Failure(0, 0)), |result, passes| {
+                result.or_else(|_| guard(passes, workspace))
+            })
     }
 
     pub fn report(self, result: Result<(), Failure>) -> Option<()> {
-        result.map_err(|Failure(code, at)| profile::guard_failed(self.call.of.check(code), Some(at))).ok()
+        result
+            .map_err(|Failure(code, at)| profile::guard_failed(self.call.of.check(code), Some(at)))
+            .ok()
     }
 }
 
@@ -80,7 +109,12 @@ fn is_dear(passes: &[Pass]) -> bool {
 
 /// Makes the checks that a strategy needs, unless the entry has their results. Returns whether it
 /// made any that look at every iteration, or `None` if one fails.
-pub fn check(job: Job, number: usize, entry: &mut Entry, workspace: &mut Workspace) -> Option<bool> {
+pub fn check(
+    job: Job,
+    number: usize,
+    entry: &mut Entry,
+    workspace: &mut Workspace,
+) -> Option<bool> {
     let (call, own) = (job.call, job.plan.guard());
     let has_any = !own.is_empty() || call.of.guards().any(|passes| !passes.is_empty());
     if let Some(passed) = entry.verdict(number) {
@@ -91,8 +125,17 @@ pub fn check(job: Job, number: usize, entry: &mut Entry, workspace: &mut Workspa
         return passed.then_some(false);
     }
     profile::phase(Phase::Guard);
-    let threads = if job.time.is_none_or(|time| time >= LEAST_FOR_THREADS) { job.threads } else { 1 };
-    let stage = Stage { call, grid: entry.grid, records: &entry.records, threads };
+    let threads = if job.time.is_none_or(|time| time >= LEAST_FOR_THREADS) {
+        job.threads
+    } else {
+        1
+    };
+    let stage = Stage {
+        call,
+        grid: entry.grid,
+        records: &entry.records,
+        threads,
+    };
     let common = match entry.common {
         Some(_) => {
             entry.restore(call);
@@ -112,23 +155,52 @@ pub fn check(job: Job, number: usize, entry: &mut Entry, workspace: &mut Workspa
 /// Tries a strategy's guards on the first few iterations. Most that fail do so there, at a small
 /// part of the cost. Returns whether the strategy is still worth an attempt.
 pub fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -> bool {
-    let (owned, count) = (job.plan.kind() == Kind::Owned, job.call.count / REHEARSED_PART);
+    let (owned, count) = (
+        job.plan.kind() == Kind::Owned,
+        job.call.count / REHEARSED_PART,
+    );
     let dear = is_dear(job.plan.guard()) || job.call.of.guards().next().is_some_and(is_dear);
-    if !dear || count < REHEARSED_PART / 8 || entry.verdict(number).is_some() || job.plan.kind() == Kind::Wavefront {
+    if !dear
+        || count < REHEARSED_PART / 8
+        || entry.verdict(number).is_some()
+        || job.plan.kind() == Kind::Wavefront
+    {
         return true;
     }
     profile::phase(Phase::Guard);
     let mut records = Records::default();
-    let Some(()) = records.resize(3, job.call.of.record_words) else { return false };
-    let call = job.call.prefix(if owned { 4 * count } else { count }, records.get(2));
-    let stage = Stage { call, grid: Grid { count: call.count, chunks: 2 }, records: &records, threads: 1 };
-    if stage.report(stage.common(workspace).and_then(|()| stage.run(job.plan.guard(), workspace))).is_none() {
+    let Some(()) = records.resize(3, job.call.of.record_words) else {
+        return false;
+    };
+    let call = job
+        .call
+        .prefix(if owned { 4 * count } else { count }, records.get(2));
+    let stage = Stage {
+        call,
+        grid: Grid {
+            count: call.count,
+            chunks: 2,
+        },
+        records: &records,
+        threads: 1,
+    };
+    if stage
+        .report(
+            stage
+                .common(workspace)
+                .and_then(|()| stage.run(job.plan.guard(), workspace)),
+        )
+        .is_none()
+    {
         return false;
     }
     // Owners gain nothing if each chunk reaches all over the array.
     let moves_on = |slot: u64| match [0, 1].map(|chunk| records.get(chunk).hull(slot)) {
         [Some(first), Some(second)] => {
-            let shared = first.end.min(second.end).saturating_sub(first.start.max(second.start));
+            let shared = first
+                .end
+                .min(second.end)
+                .saturating_sub(first.start.max(second.start));
             shared < first.union(second).len() / 16 * 15
         }
         _ => true,

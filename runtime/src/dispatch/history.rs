@@ -78,15 +78,21 @@ fn time(rate: u64, work: u64) -> u64 {
 
 impl Size {
     pub fn serial_time(&self, work: u64) -> u64 {
-        let known = [self.original.rate, self.guessed_rate].into_iter().find(|&rate| rate != 0);
+        let known = [self.original.rate, self.guessed_rate]
+            .into_iter()
+            .find(|&rate| rate != 0);
         known.map_or(work / WORK_PER_NANOSECOND, |rate| time(rate, work))
     }
 
     fn slot(&mut self, way: Way) -> &mut (Way, Score, Chooser) {
-        let at = self.ways.iter().position(|(own, ..)| *own == way).unwrap_or_else(|| {
-            self.ways.push((way, Score::default(), Chooser::default()));
-            self.ways.len() - 1
-        });
+        let at = self
+            .ways
+            .iter()
+            .position(|(own, ..)| *own == way)
+            .unwrap_or_else(|| {
+                self.ways.push((way, Score::default(), Chooser::default()));
+                self.ways.len() - 1
+            });
         &mut self.ways[at]
     }
 
@@ -111,17 +117,40 @@ impl Size {
             return choice;
         }
         let serial = self.serial_time(work);
-        let fallback = open.clone().filter(|&way| self.ways.iter().any(|(own, score, _)| *own == way && score.rate != 0));
+        let fallback = open.clone().filter(|&way| {
+            self.ways
+                .iter()
+                .any(|(own, score, _)| *own == way && score.rate != 0)
+        });
         let best = match self.best {
             best if is_open(best) => best,
-            _ => fallback.collect::<Vec<_>>().into_iter().map(Some).chain([None]).min_by_key(|&choice| self.score(choice).rate.wrapping_sub(1)).flatten(),
+            _ => fallback
+                .collect::<Vec<_>>()
+                .into_iter()
+                .map(Some)
+                .chain([None])
+                .min_by_key(|&choice| self.score(choice).rate.wrapping_sub(1))
+                .flatten(),
         };
-        let taken = if best.is_some() { time(self.score(best).rate, work) } else { serial };
+        let taken = if best.is_some() {
+            time(self.score(best).rate, work)
+        } else {
+            serial
+        };
         let (spent, gains) = (self.spent, 4 * taken < 3 * serial);
-        for choice in open.clone().map(Some).chain([None]).filter(|&choice| choice != best) {
+        for choice in open
+            .clone()
+            .map(Some)
+            .chain([None])
+            .filter(|&choice| choice != best)
+        {
             let score = self.score(choice);
             // While one way clearly gains, a way that was never tried must wait until it could lose unnoticed.
-            let stake = if choice.is_some() { serial } else { serial.saturating_sub(taken) };
+            let stake = if choice.is_some() {
+                serial
+            } else {
+                serial.saturating_sub(taken)
+            };
             let ready = match choice {
                 _ if score.tried => score.due <= now,
                 _ if gains => spent >= PATIENCE.start * stake,
@@ -136,9 +165,18 @@ impl Size {
         best
     }
 
-    pub fn note(&mut self, way: Way, outcome: Result<Outcome, Refusal>, work: u64, when: Range<u64>) {
+    pub fn note(
+        &mut self,
+        way: Way,
+        outcome: Result<Outcome, Refusal>,
+        work: u64,
+        when: Range<u64>,
+    ) {
         match outcome {
-            Ok(Outcome { serial_time, prepared }) => {
+            Ok(Outcome {
+                serial_time,
+                prepared,
+            }) => {
                 self.guessed_rate = blend(self.guessed_rate, rate(serial_time, work));
                 self.ran(Some(way), prepared, work, when);
             }
@@ -154,7 +192,12 @@ impl Size {
     fn loses(&mut self, choice: Choice, cost: u64, now: u64) {
         let score = self.score(choice);
         let patience = (PATIENCE.start << score.losses.min(16)).min(PATIENCE.end);
-        *score = Score { due: now + patience * cost.max(LEAST_LOSS), losses: score.losses + 1, tried: true, ..*score };
+        *score = Score {
+            due: now + patience * cost.max(LEAST_LOSS),
+            losses: score.losses + 1,
+            tried: true,
+            ..*score
+        };
         self.trial = None;
     }
 
@@ -168,19 +211,31 @@ impl Size {
             return self.keep_fastest(when.end);
         };
         let score = self.score(choice);
-        score.rate = if calls == 0 { sample } else { score.rate.min(sample) };
+        score.rate = if calls == 0 {
+            sample
+        } else {
+            score.rate.min(sample)
+        };
         let (own, calls, total) = (score.rate, calls + 1, total + taken);
         let rival = Some(self.score(best).rate).filter(|&rate| rate != 0 && best != choice);
-        let hopeless = rival.is_some_and(|rival| own > 2 * rival) && taken > TRIAL_TIME && !prepared;
-        let enough = calls >= TRIAL_CALLS || total >= TRIAL_TIME && (choice.is_none() || calls >= 2 && (!prepared || calls >= 3));
+        let hopeless =
+            rival.is_some_and(|rival| own > 2 * rival) && taken > TRIAL_TIME && !prepared;
+        let enough = calls >= TRIAL_CALLS
+            || total >= TRIAL_TIME && (choice.is_none() || calls >= 2 && (!prepared || calls >= 3));
         self.trial = Some((choice, calls, total));
         if !enough && !hopeless {
             return;
         }
         match rival {
-            Some(rival) if own >= rival => self.loses(choice, total.saturating_sub(u64::from(calls) * time(rival, work)), when.end),
+            Some(rival) if own >= rival => self.loses(
+                choice,
+                total.saturating_sub(u64::from(calls) * time(rival, work)),
+                when.end,
+            ),
             _ => {
-                rival.into_iter().for_each(|rival| self.loses(best, u64::from(calls) * time(rival - own, work), when.end));
+                rival.into_iter().for_each(|rival| {
+                    self.loses(best, u64::from(calls) * time(rival - own, work), when.end)
+                });
                 (self.best, self.trial, self.score(choice).tried) = (choice, None, true);
             }
         }
@@ -189,14 +244,24 @@ impl Size {
     /// If the best way has become clearly slower than another was, that one's trial is due.
     fn keep_fastest(&mut self, now: u64) {
         let rate = self.score(self.best).rate;
-        let scores = self.ways.iter_mut().map(|(_, score, _)| score).chain([&mut self.original]);
-        scores.filter(|score| score.rate != 0 && 5 * score.rate < 4 * rate).for_each(|score| score.due = score.due.min(now));
+        let scores = self
+            .ways
+            .iter_mut()
+            .map(|(_, score, _)| score)
+            .chain([&mut self.original]);
+        scores
+            .filter(|score| score.rate != 0 && 5 * score.rate < 4 * rate)
+            .for_each(|score| score.due = score.due.min(now));
     }
 }
 
 /// A running mean that one interrupted call cannot move far.
 fn blend(mean: u64, sample: u64) -> u64 {
-    if mean == 0 { sample } else { ((7 * u128::from(mean) + u128::from(sample.min(mean.saturating_mul(2)))) / 8) as u64 }
+    if mean == 0 {
+        sample
+    } else {
+        ((7 * u128::from(mean) + u128::from(sample.min(mean.saturating_mul(2)))) / 8) as u64
+    }
 }
 
 #[derive(Default)]
@@ -230,8 +295,13 @@ impl History {
 
     /// Returns the ticket with which the original loop reports its end.
     pub fn original_starts(&mut self, work: u64, open: impl Iterator<Item = Way>, now: u64) -> u64 {
-        let Some(size) = self.size(work) else { return 0 };
-        let due = open.map(|way| size.score(Some(way)).due).min().unwrap_or(u64::MAX);
+        let Some(size) = self.size(work) else {
+            return 0;
+        };
+        let due = open
+            .map(|way| size.score(Some(way)).due)
+            .min()
+            .unwrap_or(u64::MAX);
         self.running = (now, work, due);
         now
     }
@@ -240,14 +310,24 @@ impl History {
     /// keeps their calls away until another way is due.
     pub fn original_ended(&mut self, of: Loop, ticket: u64, now: u64) {
         let (started, work, due) = self.running;
-        let Some(size) = self.size(work).filter(|_| started == ticket) else { return };
+        let Some(size) = self.size(work).filter(|_| started == ticket) else {
+            return;
+        };
         size.ran(None, false, work, started..now);
         // One call says little: it may have met cold caches, or short rows.
-        let (rate, wait) = (size.original.rate, due.saturating_sub(now).min(LONGEST_CREDIT).min(PATIENCE.start * size.spent));
+        let (rate, wait) = (
+            size.original.rate,
+            due.saturating_sub(now)
+                .min(LONGEST_CREDIT)
+                .min(PATIENCE.start * size.spent),
+        );
         let class = work.max(1).ilog2();
         let mut smaller = self.sizes.iter().take_while(|&&(own, _)| own <= class);
-        if smaller.all(|(_, size)| size.best.is_none() && size.trial.is_none()) && now - started < MILLISECOND {
-            let credit = (u128::from(wait) * RATE_UNIT / u128::from(rate.max(1))).min(i64::MAX as u128) as i64;
+        if smaller.all(|(_, size)| size.best.is_none() && size.trial.is_none())
+            && now - started < MILLISECOND
+        {
+            let credit = (u128::from(wait) * RATE_UNIT / u128::from(rate.max(1)))
+                .min(i64::MAX as u128) as i64;
             of.gate.limit.fetch_max(2 << class, Relaxed);
             of.gate.credit.store(credit, Relaxed);
             if credit == 0 {
@@ -261,7 +341,10 @@ impl History {
 mod tests {
     use super::*;
 
-    const THREADS: Way = Way { plan: 0, alone: false };
+    const THREADS: Way = Way {
+        plan: 0,
+        alone: false,
+    };
     const WORK: u64 = 4_000_000;
 
     /// The time that so many calls take in all, if the original takes a millisecond. A way that
@@ -272,7 +355,10 @@ mod tests {
             let start = now;
             if size.pick([THREADS].into_iter(), WORK, now).is_some() {
                 now += threaded(call).unwrap_or(MILLISECOND / 5);
-                let ran = threaded(call).map(|_| Outcome { serial_time: MILLISECOND, prepared: false });
+                let ran = threaded(call).map(|_| Outcome {
+                    serial_time: MILLISECOND,
+                    prepared: false,
+                });
                 size.note(THREADS, ran.ok_or(Refusal::Unfit), WORK, start..now);
                 if ran.is_some() {
                     continue;

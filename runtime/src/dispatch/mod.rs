@@ -47,7 +47,10 @@ struct Inner {
 
 impl State {
     pub(crate) fn new(of: Loop) -> State {
-        State { site: of.site(), inner: Mutex::default() }
+        State {
+            site: of.site(),
+            inner: Mutex::default(),
+        }
     }
 }
 
@@ -84,7 +87,11 @@ pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
         if ticket != DONE {
             profile::fall_back();
         }
-        if ticket == 0 && profile::enabled() { u64::MAX } else { ticket }
+        if ticket == 0 && profile::enabled() {
+            u64::MAX
+        } else {
+            ticket
+        }
     });
     os::set_errno(errno);
     INSIDE.set(false);
@@ -102,13 +109,22 @@ pub fn finish(of: Loop, ticket: u64) {
 
 fn turn_off(of: Loop) -> u64 {
     // A profile still wants the time of every call that could have been shared out.
-    of.gate.floor.store(if profile::enabled() { LEAST_ALONE * WORK_PER_NANOSECOND } else { u64::MAX }, Relaxed);
+    of.gate.floor.store(
+        if profile::enabled() {
+            LEAST_ALONE * WORK_PER_NANOSECOND
+        } else {
+            u64::MAX
+        },
+        Relaxed,
+    );
     0
 }
 
 fn share(of: Loop, work: u64) -> u64 {
     if work < LEAST_WHEN_SHARED * WORK_PER_NANOSECOND {
-        of.gate.floor.fetch_max((work + 1).next_power_of_two(), Relaxed);
+        of.gate
+            .floor
+            .fetch_max((work + 1).next_power_of_two(), Relaxed);
     }
     0
 }
@@ -116,10 +132,32 @@ fn share(of: Loop, work: u64) -> u64 {
 /// The ways to run a loop, best first, each with the least time that a call must take.
 fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
     let numbered = of.plans().enumerate();
-    let shared = numbered.clone().filter(|(_, plan)| plan.kind() != Kind::InOrder);
-    let alone = numbered.filter(|(_, plan)| matches!(plan.kind(), Kind::InOrder | Kind::Independent) && plan.favourite().1 >= PAYS_ALONE);
-    let shared = shared.map(|(number, plan)| (Way { plan: number, alone: false }, plan, LEAST_FOR_THREADS));
-    shared.chain(alone.map(|(number, plan)| (Way { plan: number, alone: true }, plan, LEAST_ALONE)))
+    let shared = numbered
+        .clone()
+        .filter(|(_, plan)| plan.kind() != Kind::InOrder);
+    let alone = numbered.filter(|(_, plan)| {
+        matches!(plan.kind(), Kind::InOrder | Kind::Independent) && plan.favourite().1 >= PAYS_ALONE
+    });
+    let shared = shared.map(|(number, plan)| {
+        (
+            Way {
+                plan: number,
+                alone: false,
+            },
+            plan,
+            LEAST_FOR_THREADS,
+        )
+    });
+    shared.chain(alone.map(|(number, plan)| {
+        (
+            Way {
+                plan: number,
+                alone: true,
+            },
+            plan,
+            LEAST_ALONE,
+        )
+    }))
 }
 
 impl Inner {
@@ -130,13 +168,33 @@ impl Inner {
         }
         self.forced += 1;
         let threads = threads();
-        let Some(entry) = self.cache.entry(call, window, execute::chunk_count(call, threads, None), true) else { return 0 };
-        let all = ways(call.of).filter(|&(way, plan, _)| !way.alone || plan.kind() == Kind::InOrder);
-        let (checked, scheduled): (Vec<_>, Vec<_>) = all.partition(|(_, plan, _)| matches!(plan.kind(), Kind::Independent | Kind::Streamed));
+        let Some(entry) = self.cache.entry(
+            call,
+            window,
+            execute::chunk_count(call, threads, None),
+            true,
+        ) else {
+            return 0;
+        };
+        let all =
+            ways(call.of).filter(|&(way, plan, _)| !way.alone || plan.kind() == Kind::InOrder);
+        let (checked, scheduled): (Vec<_>, Vec<_>) =
+            all.partition(|(_, plan, _)| matches!(plan.kind(), Kind::Independent | Kind::Streamed));
         let turn = (self.forced - 1) % scheduled.len().max(1);
-        for &(way, plan, _) in checked.iter().chain(&scheduled[turn..]).chain(&scheduled[..turn]) {
+        for &(way, plan, _) in checked
+            .iter()
+            .chain(&scheduled[turn..])
+            .chain(&scheduled[..turn])
+        {
             let chooser = Chooser::in_turn();
-            let job = Job { call, plan, threads: if way.alone { 1 } else { threads }, work, time: None, chooser: &chooser };
+            let job = Job {
+                call,
+                plan,
+                threads: if way.alone { 1 } else { threads },
+                work,
+                time: None,
+                chooser: &chooser,
+            };
             if attempt(job, way, entry, &mut self.workspace, errno).is_ok() {
                 return DONE;
             }
@@ -147,28 +205,56 @@ impl Inner {
     fn choose(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
         let (of, threads) = (call.of, threads());
         if of.exact_work != 0 && of.gate.floor.load(Relaxed) == 0 {
-            let least = ways(of).map(|(.., least)| least).min().unwrap_or(LEAST_FOR_THREADS);
+            let least = ways(of)
+                .map(|(.., least)| least)
+                .min()
+                .unwrap_or(LEAST_FOR_THREADS);
             of.gate.floor.store(least * WORK_PER_NANOSECOND, Relaxed);
         }
         if threads == 1 && openmp::in_region() {
             share(of, work);
         }
         let mut now = os::now();
-        let Some(size) = self.history.size(work) else { return 0 };
+        let Some(size) = self.history.size(work) else {
+            return 0;
+        };
         let time = size.serial_time(work);
         let open = ways(of).filter(|&(way, _, least)| time >= least && (way.alone || threads > 1));
         let (mut window, mut looked_up) = (Some(window), None);
         let mut cache = Some(&mut self.cache);
         let mut tried = Vec::new();
-        while let Some(way) = size.pick(open.clone().map(|(way, ..)| way).filter(|way| !tried.contains(way)), work, now) {
-            let Some((_, plan, _)) = ways(of).find(|&(own, ..)| own == way) else { break };
+        while let Some(way) = size.pick(
+            open.clone()
+                .map(|(way, ..)| way)
+                .filter(|way| !tried.contains(way)),
+            work,
+            now,
+        ) {
+            let Some((_, plan, _)) = ways(of).find(|&(own, ..)| own == way) else {
+                break;
+            };
             if let Some(cache) = cache.take() {
-                looked_up = cache.entry(call, window.take().flatten(), execute::chunk_count(call, threads, Some(time)), false);
+                looked_up = cache.entry(
+                    call,
+                    window.take().flatten(),
+                    execute::chunk_count(call, threads, Some(time)),
+                    false,
+                );
             }
-            let Some(entry) = looked_up.as_deref_mut() else { break };
+            let Some(entry) = looked_up.as_deref_mut() else {
+                break;
+            };
             let (chooser, proven) = size.chooser(way, plan, now);
-            let job = Job { call, plan, threads: if way.alone { 1 } else { threads }, work, time: Some(time), chooser };
-            let result = match proven || guard::rehearse(job, way.plan, entry, &mut self.workspace) {
+            let job = Job {
+                call,
+                plan,
+                threads: if way.alone { 1 } else { threads },
+                work,
+                time: Some(time),
+                chooser,
+            };
+            let result = match proven || guard::rehearse(job, way.plan, entry, &mut self.workspace)
+            {
                 true => attempt(job, way, entry, &mut self.workspace, errno),
                 false => Err(Refusal::Unfit),
             };
@@ -181,12 +267,19 @@ impl Inner {
             }
             tried.push(way);
         }
-        self.history.original_starts(work, open.map(|(way, ..)| way), now)
+        self.history
+            .original_starts(work, open.map(|(way, ..)| way), now)
     }
 }
 
 /// Runs the loop in one way, if its guards let it.
-fn attempt(job: Job, way: Way, entry: &mut reuse::Entry, workspace: &mut Workspace, errno: &mut i32) -> Result<Outcome, Refusal> {
+fn attempt(
+    job: Job,
+    way: Way,
+    entry: &mut reuse::Entry,
+    workspace: &mut Workspace,
+    errno: &mut i32,
+) -> Result<Outcome, Refusal> {
     if job.plan.kind() == Kind::Wavefront {
         entry.expect_repeats(job)?;
     }
@@ -198,5 +291,8 @@ fn attempt(job: Job, way: Way, entry: &mut reuse::Entry, workspace: &mut Workspa
     let ran = execute::run(job, entry, workspace)?;
     *errno = ran.errno.unwrap_or(*errno);
     profile::end(ran.name);
-    Ok(Outcome { serial_time: ran.serial_time, prepared: fresh && entry.can_be_reused() || ran.prepared })
+    Ok(Outcome {
+        serial_time: ran.serial_time,
+        prepared: fresh && entry.can_be_reused() || ran.prepared,
+    })
 }

@@ -53,13 +53,22 @@ pub struct Entry {
 impl Cache {
     /// The entry for a call, with all that no longer holds forgotten. `None` if memory is short.
     /// If `chunks` differs from what the entry has, it is used only if the entry knows nothing or `exact` is set.
-    pub fn entry(&mut self, call: Call, window: Option<&mut u64>, chunks: usize, exact: bool) -> Option<&mut Entry> {
+    pub fn entry(
+        &mut self,
+        call: Call,
+        window: Option<&mut u64>,
+        chunks: usize,
+        exact: bool,
+    ) -> Option<&mut Entry> {
         self.clock += 1;
         let window = window.map_or(0, |token| {
             *token = if *token == 0 { self.clock } else { *token };
             *token
         });
-        let found = self.entries.iter().position(|entry| entry.grid.count == call.count && entry.key == call.key());
+        let found = self
+            .entries
+            .iter()
+            .position(|entry| entry.grid.count == call.count && entry.key == call.key());
         let at = match found {
             Some(at) => at,
             None if self.entries.len() < MAX_ENTRIES => {
@@ -71,10 +80,17 @@ impl Cache {
         };
         let entry = &mut self.entries[at];
         if found.is_none() {
-            let (mut key, records) = (std::mem::take(&mut entry.key), std::mem::take(&mut entry.records));
+            let (mut key, records) = (
+                std::mem::take(&mut entry.key),
+                std::mem::take(&mut entry.records),
+            );
             key.clear();
             key.extend(call.key());
-            *entry = Entry { key, records, ..Entry::default() };
+            *entry = Entry {
+                key,
+                records,
+                ..Entry::default()
+            };
         } else {
             entry.revisit(window);
         }
@@ -82,7 +98,10 @@ impl Cache {
         if entry.common.is_none() || exact && entry.grid.chunks != chunks {
             (entry.common, entry.checked, entry.grid) = (None, 0, Grid::default());
             entry.records.resize(chunks + 1, call.of.record_words)?;
-            entry.grid = Grid { count: call.count, chunks };
+            entry.grid = Grid {
+                count: call.count,
+                chunks,
+            };
         }
         Some(entry)
     }
@@ -90,12 +109,24 @@ impl Cache {
 
 impl Entry {
     fn revisit(&mut self, window: u64) {
-        let proved = window != 0 && window == self.window || self.frozen.is_some() && self.frozen == promise::epoch();
-        let same = settings::get().reuse && (proved || self.kept.as_ref().is_some_and(Kept::is_current));
+        let proved = window != 0 && window == self.window
+            || self.frozen.is_some() && self.frozen == promise::epoch();
+        let same =
+            settings::get().reuse && (proved || self.kept.as_ref().is_some_and(Kept::is_current));
         (self.calls, self.changed) = (self.calls.saturating_add(1), !same && self.kept.is_some());
-        self.repeats = if same { self.repeats.saturating_add(1) } else { 0 };
+        self.repeats = if same {
+            self.repeats.saturating_add(1)
+        } else {
+            0
+        };
         if !same {
-            (self.common, self.checked, self.schedule, self.kept, self.frozen) = (None, 0, None, None, None);
+            (
+                self.common,
+                self.checked,
+                self.schedule,
+                self.kept,
+                self.frozen,
+            ) = (None, 0, None, None, None);
         }
     }
 
@@ -111,7 +142,14 @@ impl Entry {
         call.whole.copy_from(self.records.get(self.grid.chunks));
     }
 
-    pub fn remember(&mut self, call: Call, common: bool, strategy: usize, passed: bool, dear: bool) {
+    pub fn remember(
+        &mut self,
+        call: Call,
+        common: bool,
+        strategy: usize,
+        passed: bool,
+        dear: bool,
+    ) {
         self.common = Some(common);
         self.checked |= 1 << strategy;
         self.passed = self.passed & !(1 << strategy) | u32::from(passed) << strategy;
@@ -125,8 +163,12 @@ impl Entry {
     pub fn look_for_freeze(&mut self, call: Call) {
         let epoch = promise::epoch();
         // An array may be frozen late, so look again whenever the number of calls has doubled.
-        if epoch.is_some() && self.frozen.is_none() && (self.not_frozen != epoch || self.calls.is_power_of_two()) {
-            let frozen = Inputs::of(call, self.records.get(0)).is_some_and(|inputs| inputs.spans().all(promise::is_frozen));
+        if epoch.is_some()
+            && self.frozen.is_none()
+            && (self.not_frozen != epoch || self.calls.is_power_of_two())
+        {
+            let frozen = Inputs::of(call, self.records.get(0))
+                .is_some_and(|inputs| inputs.spans().all(promise::is_frozen));
             (self.frozen, self.not_frozen) = (epoch.filter(|_| frozen), epoch.filter(|_| !frozen));
         }
     }
@@ -139,7 +181,9 @@ impl Entry {
     pub fn expect_repeats(&self, job: Job) -> Result<(), Refusal> {
         match job.time {
             None => Ok(()),
-            Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => Err(Refusal::Unfit),
+            Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => {
+                Err(Refusal::Unfit)
+            }
             Some(_) if self.calls + 1 < CALLS_BEFORE_INSPECTING => Err(Refusal::Early),
             Some(_) => Ok(()),
         }
@@ -149,7 +193,11 @@ impl Entry {
     pub fn is_worth_inspecting(&mut self, job: Job) -> Result<(), Refusal> {
         self.look_for_freeze(job.call);
         let seen = self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
-        if settings::get().reuse && self.repeats == 0 && self.frozen.is_none() && self.kept.is_none() {
+        if settings::get().reuse
+            && self.repeats == 0
+            && self.frozen.is_none()
+            && self.kept.is_none()
+        {
             profile::phase(Phase::Inspector);
             self.kept = Inputs::of(job.call, self.records.get(0)).and_then(Kept::new);
             if self.kept.is_none() && !seen {

@@ -31,13 +31,23 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn in_turn() -> Chooser {
-        Chooser { in_turn: true, ..Chooser::default() }
+        Chooser {
+            in_turn: true,
+            ..Chooser::default()
+        }
     }
 
     pub fn look_again_if_due(&mut self, plan: Plan, now: u64) {
-        if now >= self.due && plan.body_count() > 1 && (self.interval == 0 || *self.winner.get_mut() != 0) {
+        if now >= self.due
+            && plan.body_count() > 1
+            && (self.interval == 0 || *self.winner.get_mut() != 0)
+        {
             let interval = (2 * self.interval).clamp(INTERVAL.start, INTERVAL.end);
-            *self = Chooser { due: now + interval, interval, ..Chooser::default() };
+            *self = Chooser {
+                due: now + interval,
+                interval,
+                ..Chooser::default()
+            };
         }
     }
 
@@ -56,20 +66,34 @@ impl Chooser {
     pub fn plain_time(&self, time: u64) -> u64 {
         match self.winner.load(Relaxed) {
             0 => time,
-            winner => (u128::from(time) * u128::from(self.share(0)) / u128::from(self.share(winner as usize - 1).max(1))) as u64,
+            winner => {
+                (u128::from(time) * u128::from(self.share(0))
+                    / u128::from(self.share(winner as usize - 1).max(1))) as u64
+            }
         }
     }
 
     pub fn timer(&self, plan: Plan) -> Timer<'_> {
-        Timer { chooser: self, plan, turn: 0, first: self.rounds.load(Relaxed) as usize + plan.favourite().0, rates: [0; MAX_BODIES] }
+        Timer {
+            chooser: self,
+            plan,
+            turn: 0,
+            first: self.rounds.load(Relaxed) as usize + plan.favourite().0,
+            rates: [0; MAX_BODIES],
+        }
     }
 
     fn score(&self, rates: &[u64]) {
         let total: u64 = rates.iter().sum();
-        self.shares.iter().zip(rates).for_each(|(share, rate)| _ = share.fetch_add(rate * WHOLE_SHARE / total.max(1), Relaxed));
+        self.shares.iter().zip(rates).for_each(|(share, rate)| {
+            _ = share.fetch_add(rate * WHOLE_SHARE / total.max(1), Relaxed)
+        });
         let rounds = self.rounds.fetch_add(1, Relaxed) + 1;
-        let best = (0..rates.len()).min_by_key(|&body| self.share(body)).unwrap_or(0);
-        let is_clear = (0..rates.len()).all(|body| body == best || self.share(body) > 2 * self.share(best));
+        let best = (0..rates.len())
+            .min_by_key(|&body| self.share(body))
+            .unwrap_or(0);
+        let is_clear =
+            (0..rates.len()).all(|body| body == best || self.share(body) > 2 * self.share(best));
         if rounds >= if is_clear { FEW_ROUNDS } else { ROUNDS } {
             self.winner.store(best as u32 + 1, Relaxed);
         }

@@ -61,7 +61,10 @@ pub fn part(total: usize, thread: usize, threads: usize) -> Range<usize> {
 pub fn chunk_count(call: Call, threads: usize, time: Option<u64>) -> usize {
     let each = time.map_or(FORCED_CHUNKS, |time| {
         let own = time / threads as u64;
-        (own / SHORT_CHUNK).clamp(1, FEW_CHUNKS).max(own / LONG_CHUNK).min(MANY_CHUNKS)
+        (own / SHORT_CHUNK)
+            .clamp(1, FEW_CHUNKS)
+            .max(own / LONG_CHUNK)
+            .min(MANY_CHUNKS)
     });
     (each * threads as u64).min(call.count).min(1 << 16) as usize
 }
@@ -92,16 +95,28 @@ impl Workspace {
 /// Calls `work` once on each thread, with the chunks that the thread is to run. A thread starts on
 /// its own part, the same in every call and loop, so that its rows stay in its cache. When that is
 /// done it helps the others, which evens out rows of any lengths.
-pub fn share_out(chunks: usize, threads: usize, workspace: &mut Workspace, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
+pub fn share_out(
+    chunks: usize,
+    threads: usize,
+    workspace: &mut Workspace,
+    work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync),
+) {
     let threads = threads.min(chunks);
     if threads == chunks && threads > 1 {
-        return team::run(threads, &|thread, count| work(&mut part(chunks, thread, count)));
+        return team::run(threads, &|thread, count| {
+            work(&mut part(chunks, thread, count))
+        });
     }
-    let Some(taken) = workspace.counters(threads).filter(|_| threads > 1) else { return work(&mut (0..chunks)) };
+    let Some(taken) = workspace.counters(threads).filter(|_| threads > 1) else {
+        return work(&mut (0..chunks));
+    };
     team::run(threads, &|thread, _| {
         let from = |owner: usize| {
             let own = part(chunks, owner, threads);
-            std::iter::from_fn(move || Some(own.start + taken[owner].0.fetch_add(1, Relaxed) as usize).filter(|chunk| own.contains(chunk)))
+            std::iter::from_fn(move || {
+                Some(own.start + taken[owner].0.fetch_add(1, Relaxed) as usize)
+                    .filter(|chunk| own.contains(chunk))
+            })
         };
         work(&mut (thread..threads).chain(0..thread).flat_map(from));
     });
@@ -134,7 +149,8 @@ impl Totals {
         os::set_errno(0);
         run(range.clone());
         if os::errno() != 0 {
-            self.errno.fetch_max(range.start << ERRNO_BITS | os::errno() as u64, Relaxed);
+            self.errno
+                .fetch_max(range.start << ERRNO_BITS | os::errno() as u64, Relaxed);
         }
         profile::iterations(range.end - range.start);
     }
@@ -151,18 +167,28 @@ struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     fn new(job: Job<'a>, totals: &'a Totals) -> Self {
-        Worker { job, totals, timer: job.chooser.timer(job.plan), started: os::now(), waited: 0 }
+        Worker {
+            job,
+            totals,
+            timer: job.chooser.timer(job.plan),
+            started: os::now(),
+            waited: 0,
+        }
     }
 
     /// Runs some iterations with whichever body is due.
     fn run(&mut self, range: Range<u64>, record: Record, extra: Extra) {
         let call = self.job.call;
-        self.run_with(range, |body, range| _ = call.run(body, range, record, extra));
+        self.run_with(range, |body, range| {
+            _ = call.run(body, range, record, extra)
+        });
     }
 
     fn run_with(&mut self, range: Range<u64>, run: impl FnOnce(Program, Range<u64>)) {
         let timer = &mut self.timer;
-        self.totals.watch(range, |range| timer.time(range.end - range.start, |body| run(body, range)));
+        self.totals.watch(range, |range| {
+            timer.time(range.end - range.start, |body| run(body, range))
+        });
     }
 }
 
@@ -179,7 +205,9 @@ fn wait_until(condition: impl Fn() -> bool) -> u64 {
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
-        self.totals.busy.fetch_add(os::now() - self.started - self.waited, Relaxed);
+        self.totals
+            .busy
+            .fetch_add(os::now() - self.started - self.waited, Relaxed);
     }
 }
 
@@ -192,7 +220,10 @@ fn fold(call: Call, ranges: impl Iterator<Item = (Range<u64>, Record)>) {
 }
 
 fn fold_chunks(call: Call, entry: &Entry) {
-    fold(call, (0..entry.grid.chunks).map(|chunk| (entry.grid.range(chunk), entry.records.get(chunk))));
+    fold(
+        call,
+        (0..entry.grid.chunks).map(|chunk| (entry.grid.range(chunk), entry.records.get(chunk))),
+    );
 }
 
 /// Why a strategy did not run after all. Nothing of the program's has changed.
@@ -206,7 +237,10 @@ pub enum Refusal {
 pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran, Refusal> {
     let (call, totals) = (job.call, Totals::default());
     let prepared = job.plan.kind() == Kind::Wavefront && wavefront::prepare(job, entry)?;
-    call.of.fold.into_iter().for_each(|fold| _ = call.run(fold, 0..0, entry.records.get(0), Extra::None));
+    call.of
+        .fold
+        .into_iter()
+        .for_each(|fold| _ = call.run(fold, 0..0, entry.records.get(0), Extra::None));
     let name = match job.plan.kind() {
         Kind::InOrder => in_order(job, entry, &totals),
         Kind::Independent => independent(job, entry, workspace, &totals),
@@ -215,25 +249,44 @@ pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran
         Kind::Owned => owned::run(job, entry, workspace, &totals),
         Kind::Wavefront => wavefront::run(job, entry, workspace, &totals),
     };
-    let errno = Some((totals.errno.into_inner() % (1 << ERRNO_BITS)) as i32).filter(|&errno| errno != 0);
-    Ok(Ran { name: name.ok_or(Refusal::Unfit)?, errno, serial_time: job.chooser.plain_time(totals.busy.into_inner()), prepared })
+    let errno =
+        Some((totals.errno.into_inner() % (1 << ERRNO_BITS)) as i32).filter(|&errno| errno != 0);
+    Ok(Ran {
+        name: name.ok_or(Refusal::Unfit)?,
+        errno,
+        serial_time: job.chooser.plain_time(totals.busy.into_inner()),
+        prepared,
+    })
 }
 
 fn in_order(job: Job, entry: &Entry, totals: &Totals) -> Option<&'static str> {
     profile::phase(Phase::Executor);
     let (call, record, (body, _)) = (job.call, entry.records.get(0), job.plan.favourite());
     let worker = Worker::new(job, totals);
-    totals.watch(0..call.count, |range| _ = call.run(job.plan.body(body), range, record, Extra::None));
+    totals.watch(0..call.count, |range| {
+        _ = call.run(job.plan.body(body), range, record, Extra::None)
+    });
     drop(worker);
     fold(call, [(0..call.count, record)].into_iter());
     Some(job.plan.body_name(body))
 }
 
-fn independent(job: Job, entry: &Entry, workspace: &mut Workspace, totals: &Totals) -> Option<&'static str> {
+fn independent(
+    job: Job,
+    entry: &Entry,
+    workspace: &mut Workspace,
+    totals: &Totals,
+) -> Option<&'static str> {
     profile::phase(Phase::Executor);
     share_out(entry.grid.chunks, job.threads, workspace, &|chunks| {
         let mut worker = Worker::new(job, totals);
-        chunks.for_each(|chunk| worker.run(entry.grid.range(chunk), entry.records.get(chunk), Extra::None));
+        chunks.for_each(|chunk| {
+            worker.run(
+                entry.grid.range(chunk),
+                entry.records.get(chunk),
+                Extra::None,
+            )
+        });
     });
     fold_chunks(job.call, entry);
     Some(job.plan.body_name(job.chooser.best(job.plan)))

@@ -39,43 +39,87 @@ impl Copied<'_> {
     }
 }
 
-pub(super) fn run(job: Job, entry: &Entry, workspace: &mut Workspace, totals: &Totals) -> Option<&'static str> {
+pub(super) fn run(
+    job: Job,
+    entry: &Entry,
+    workspace: &mut Workspace,
+    totals: &Totals,
+) -> Option<&'static str> {
     let (call, grid) = (job.call, entry.grid);
     let parts = job.threads.min(grid.chunks);
     let arrays = allocate(job, parts, workspace)?;
     let copies = |own: usize| -> Copies {
-        std::array::from_fn::<_, MAX_ARRAYS, _>(|at| arrays.get(at).map_or(0, |copied| copied.starts[own]) as *mut u8)
+        std::array::from_fn::<_, MAX_ARRAYS, _>(|at| {
+            arrays.get(at).map_or(0, |copied| copied.starts[own]) as *mut u8
+        })
     };
     let clear = |own: usize, role: Role| {
-        let zeroed = arrays.iter().filter(|copied| copied.array.role == role && copied.starts[own] != copied.hull.start);
-        zeroed.for_each(|copied| Span { start: copied.starts[own], end: copied.starts[own] + copied.hull.len() }.clear());
+        let zeroed = arrays
+            .iter()
+            .filter(|copied| copied.array.role == role && copied.starts[own] != copied.hull.start);
+        zeroed.for_each(|copied| {
+            Span {
+                start: copied.starts[own],
+                end: copied.starts[own] + copied.hull.len(),
+            }
+            .clear()
+        });
     };
-    let in_parts = |work: &(dyn Fn(usize) + Sync)| team::run(parts, &|thread, count| (thread..parts).step_by(count).for_each(work));
-    let with_role = |role: Role| arrays.iter().filter(move |copied| copied.array.role == role);
+    let in_parts = |work: &(dyn Fn(usize) + Sync)| {
+        team::run(parts, &|thread, count| {
+            (thread..parts).step_by(count).for_each(work)
+        })
+    };
+    let with_role = |role: Role| {
+        arrays
+            .iter()
+            .filter(move |copied| copied.array.role == role)
+    };
 
     if let Some(count) = job.plan.helper() {
         profile::phase(Phase::Inspector);
         in_parts(&|own| {
             clear(own, Role::Cursor);
-            part(grid.chunks, own, parts).for_each(|chunk| _ = call.run(count, grid.range(chunk), entry.records.get(chunk), Extra::Copies(&copies(own))));
+            part(grid.chunks, own, parts).for_each(|chunk| {
+                _ = call.run(
+                    count,
+                    grid.range(chunk),
+                    entry.records.get(chunk),
+                    Extra::Copies(&copies(own)),
+                )
+            });
         });
         with_role(Role::Cursor).try_for_each(|copied| cursors::place(call, copied, job.threads))?;
-        let stage = Stage { call, grid, records: &entry.records, threads: 1 };
+        let stage = Stage {
+            call,
+            grid,
+            records: &entry.records,
+            threads: 1,
+        };
         stage.report(stage.run(job.plan.late(), workspace))?;
     }
     profile::phase(Phase::Executor);
     in_parts(&|own| {
         let (mut worker, copies) = (Worker::new(job, totals), copies(own));
         clear(own, Role::Tally);
-        part(grid.chunks, own, parts).for_each(|chunk| worker.run(grid.range(chunk), entry.records.get(chunk), Extra::Copies(&copies)));
+        part(grid.chunks, own, parts).for_each(|chunk| {
+            worker.run(
+                grid.range(chunk),
+                entry.records.get(chunk),
+                Extra::Copies(&copies),
+            )
+        });
     });
 
     profile::phase(Phase::Merge);
     with_role(Role::Cursor).for_each(|copied| cursors::finish(copied, job.threads));
     with_role(Role::Tally).for_each(|copied| add_copies(copied, job.threads));
-    for (copied, own) in with_role(Role::Scratch).flat_map(|copied| (1..parts).map(move |own| (copied, own))) {
+    for (copied, own) in
+        with_role(Role::Scratch).flat_map(|copied| (1..parts).map(move |own| (copied, own)))
+    {
         // The guard showed that each chunk wrote all of its hull, but a part's chunks need not join.
-        let written = part(grid.chunks, own, parts).filter_map(|chunk| entry.records.get(chunk).hull(copied.array.hull));
+        let written = part(grid.chunks, own, parts)
+            .filter_map(|chunk| entry.records.get(chunk).hull(copied.array.hull));
         let mut last = Span::default();
         for span in written {
             if !last.covers(span) {
@@ -85,7 +129,13 @@ pub(super) fn run(job: Job, entry: &Entry, workspace: &mut Workspace, totals: &T
         }
     }
     fold_chunks(call, entry);
-    if workspace.buffers.iter().map(|buffer| buffer.span().len()).sum::<u64>() > MAX_KEPT_BYTES {
+    if workspace
+        .buffers
+        .iter()
+        .map(|buffer| buffer.span().len())
+        .sum::<u64>()
+        > MAX_KEPT_BYTES
+    {
         workspace.buffers.clear();
     }
     Some("private")
@@ -102,10 +152,17 @@ fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Cop
             Some(time) => 4 * time,
             None => SMALL_BYTES.max(job.work.saturating_mul(16)),
         };
-        if hull.len() > limit || !hull.start.is_multiple_of(array.width) || !hull.len().is_multiple_of(array.width) {
+        if hull.len() > limit
+            || !hull.start.is_multiple_of(array.width)
+            || !hull.len().is_multiple_of(array.width)
+        {
             return None;
         }
-        let mut starts = if array.role == Role::Cursor { Vec::new() } else { vec![hull.start] };
+        let mut starts = if array.role == Role::Cursor {
+            Vec::new()
+        } else {
+            vec![hull.start]
+        };
         while starts.len() < parts + usize::from(array.role == Role::Cursor) {
             if workspace.buffers.len() == used {
                 workspace.buffers.push(Bytes::default());
@@ -117,7 +174,11 @@ fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Cop
             starts.push(workspace.buffers[used].span().start + hull.start % 64);
             (used, bytes) = (used + 1, bytes + hull.len());
         }
-        arrays.push(Copied { array, hull, starts });
+        arrays.push(Copied {
+            array,
+            hull,
+            starts,
+        });
     }
     profile::scratch(bytes as usize);
     Some(arrays)
@@ -132,9 +193,14 @@ pub(super) fn add_copies(copied: &Copied, threads: usize) {
 fn add_up<T: Element>(copied: &Copied, threads: usize) {
     copied.in_shares(threads, |elements| {
         for offset in elements.map(|element| element * T::BYTES) {
-            let sum = copied.starts[1..].iter().fold(0u64, |sum, start| sum.wrapping_add(T::read(start + offset)));
+            let sum = copied.starts[1..]
+                .iter()
+                .fold(0u64, |sum, start| sum.wrapping_add(T::read(start + offset)));
             if T::wrap(sum).into() != 0 {
-                T::write(copied.hull.start + offset, T::read(copied.hull.start + offset).wrapping_add(sum));
+                T::write(
+                    copied.hull.start + offset,
+                    T::read(copied.hull.start + offset).wrapping_add(sum),
+                );
             }
         }
     });

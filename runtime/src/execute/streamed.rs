@@ -10,7 +10,12 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// Each thread's buffer. A thread that fills it waits for its chunk's turn.
 const BUFFER_BYTES: u64 = 1 << 20;
 
-pub(super) fn run(job: Job, entry: &Entry, workspace: &mut Workspace, totals: &Totals) -> Option<&'static str> {
+pub(super) fn run(
+    job: Job,
+    entry: &Entry,
+    workspace: &mut Workspace,
+    totals: &Totals,
+) -> Option<&'static str> {
     let (call, drain, grid) = (job.call, job.plan.helper()?, entry.grid);
     let threads = job.threads.min(grid.chunks);
     workspace.counters(2)?;
@@ -19,15 +24,24 @@ pub(super) fn run(job: Job, entry: &Entry, workspace: &mut Workspace, totals: &T
         workspace.buffers.push(Bytes::zeroed(BUFFER_BYTES, 0)?);
     }
     profile::scratch(threads * BUFFER_BYTES as usize);
-    let (taken, turn, buffers) = (&workspace.counters[0].0, &workspace.counters[1].0, &workspace.buffers);
+    let (taken, turn, buffers) = (
+        &workspace.counters[0].0,
+        &workspace.counters[1].0,
+        &workspace.buffers,
+    );
     profile::phase(Phase::Executor);
     team::run(threads, &|thread, _| {
         let mut worker = Worker::new(job, totals);
         // Chunks are taken in order, so the one whose turn it is always has a thread.
-        for chunk in std::iter::repeat_with(|| taken.fetch_add(1, Relaxed)).take_while(|&chunk| chunk < grid.chunks as u64) {
+        for chunk in std::iter::repeat_with(|| taken.fetch_add(1, Relaxed))
+            .take_while(|&chunk| chunk < grid.chunks as u64)
+        {
             let (record, waited) = (entry.records.get(chunk as usize), std::cell::Cell::new(0));
-            let await_turn = || waited.set(waited.get() + super::wait_until(|| turn.load(Acquire) == chunk));
-            worker.run_with(grid.range(chunk as usize), |body, range| call.stream([body, drain], range, record, &buffers[thread], await_turn));
+            let await_turn =
+                || waited.set(waited.get() + super::wait_until(|| turn.load(Acquire) == chunk));
+            worker.run_with(grid.range(chunk as usize), |body, range| {
+                call.stream([body, drain], range, record, &buffers[thread], await_turn)
+            });
             turn.store(chunk + 1, Release);
             worker.waited += waited.get();
         }

@@ -9,13 +9,23 @@ use std::sync::atomic::Ordering;
 /// `weight` is the work in one iteration. `window`, if not null, is 0 on the first call since
 /// anything that the loop's guards read could last have changed.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn compass_dispatch(descriptor: &'static Descriptor, context: *const u64, whole: *mut u64, weight: u64, window: Option<&mut u64>) -> u64 {
+unsafe extern "C" fn compass_dispatch(
+    descriptor: &'static Descriptor,
+    context: *const u64,
+    whole: *mut u64,
+    weight: u64,
+    window: Option<&mut u64>,
+) -> u64 {
     if descriptor.version != VERSION {
         descriptor.gate.floor.store(u64::MAX, Ordering::Relaxed);
         return 0;
     }
     // SAFETY: generated code filled both for this loop.
-    dispatch::dispatch(unsafe { Call::new(Loop(descriptor), context, whole) }, weight, window)
+    dispatch::dispatch(
+        unsafe { Call::new(Loop(descriptor), context, whole) },
+        weight,
+        window,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -24,8 +34,18 @@ extern "C" fn compass_finish(descriptor: &'static Descriptor, ticket: u64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn compass_touch(listener: &mut &mut dyn FnMut(Touch), iteration: u64, start: u64, end: u64, tag: u64) {
-    listener(Touch { iteration, span: Span { start, end }, tag });
+extern "C" fn compass_touch(
+    listener: &mut &mut dyn FnMut(Touch),
+    iteration: u64,
+    start: u64,
+    end: u64,
+    tag: u64,
+) {
+    listener(Touch {
+        iteration,
+        span: Span { start, end },
+        tag,
+    });
 }
 
 #[unsafe(no_mangle)]
@@ -35,13 +55,31 @@ extern "C" fn compass_drain(outlet: &mut Outlet) {
 
 #[unsafe(no_mangle)]
 extern "C" fn compass_distinct(start: u64, count: u64, stride: i64, width: u64) -> u64 {
-    distinct::are_distinct(Column { start, count, stride, width }).into()
+    distinct::are_distinct(Column {
+        start,
+        count,
+        stride,
+        width,
+    })
+    .into()
 }
 
 /// `element` is the bytes in an element, negated if elements are signed.
 #[unsafe(no_mangle)]
-extern "C" fn compass_promise(start: u64, count: i64, element: i64, kind: Promise, file: *const c_char, line: u64) {
+extern "C" fn compass_promise(
+    start: u64,
+    count: i64,
+    element: i64,
+    kind: Promise,
+    file: *const c_char,
+    line: u64,
+) {
     let width = element.unsigned_abs();
-    let column = Column { start, count: count.max(0) as u64, stride: width as i64, width };
+    let column = Column {
+        start,
+        count: count.max(0) as u64,
+        stride: width as i64,
+        width,
+    };
     promise::make(kind, column, element < 0, || (text(file), line));
 }

@@ -21,7 +21,10 @@ impl Span {
     }
 
     pub fn union(self, other: Span) -> Span {
-        Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+        Span {
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
     }
 
     pub fn covers(self, other: Span) -> bool {
@@ -31,7 +34,11 @@ impl Span {
     /// The contents of a span that is all there to read.
     pub fn contents(&self) -> &[u8] {
         // SAFETY: see the comment of `generated`.
-        if self.is_empty() { &[] } else { unsafe { std::slice::from_raw_parts(self.start as *const u8, self.len() as usize) } }
+        if self.is_empty() {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.start as *const u8, self.len() as usize) }
+        }
     }
 
     /// Overwrites it with as many bytes from another address.
@@ -119,7 +126,10 @@ unsafe impl Sync for Bytes {}
 
 impl Default for Bytes {
     fn default() -> Self {
-        Bytes { block: std::ptr::null_mut(), span: Span::default() }
+        Bytes {
+            block: std::ptr::null_mut(),
+            span: Span::default(),
+        }
     }
 }
 
@@ -129,7 +139,13 @@ impl Bytes {
         // SAFETY: has no preconditions.
         let block = unsafe { libc::calloc(len.checked_add(ALIGNMENT)?.try_into().ok()?, 1) };
         let start = block as u64 + like.wrapping_sub(block as u64) % ALIGNMENT;
-        (!block.is_null()).then_some(Bytes { block, span: Span { start, end: start + len } })
+        (!block.is_null()).then_some(Bytes {
+            block,
+            span: Span {
+                start,
+                end: start + len,
+            },
+        })
     }
 
     pub fn span(&self) -> Span {
@@ -140,7 +156,12 @@ impl Bytes {
     pub fn words(&mut self) -> &mut [u32] {
         assert!(self.span.start.is_multiple_of(4) && !self.block.is_null());
         // SAFETY: it is ours, aligned and initialised.
-        unsafe { std::slice::from_raw_parts_mut(self.span.start as *mut u32, (self.span.len() / 4) as usize) }
+        unsafe {
+            std::slice::from_raw_parts_mut(
+                self.span.start as *mut u32,
+                (self.span.len() / 4) as usize,
+            )
+        }
     }
 }
 

@@ -20,7 +20,11 @@ use std::sync::atomic::Ordering;
 
 fn rows<T>(table: &Table<T>) -> &[T] {
     // SAFETY: a table is empty, or constant for as long as its descriptor lives.
-    if table.len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(table.start, table.len as usize) } }
+    if table.len == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(table.start, table.len as usize) }
+    }
 }
 
 fn c_text(text: *const c_char) -> &'static CStr {
@@ -52,7 +56,12 @@ impl Loop {
     }
 
     pub fn site(self) -> Site {
-        Site::new(c_text(self.file), c_text(self.function), self.line as u32, self.column as u32)
+        Site::new(
+            c_text(self.file),
+            c_text(self.function),
+            self.line as u32,
+            self.column as u32,
+        )
     }
 
     pub fn guards(self) -> impl Iterator<Item = &'static [Pass]> + Clone {
@@ -65,7 +74,9 @@ impl Loop {
 
     /// What the check with this code tests.
     pub fn check(self, code: u64) -> &'static str {
-        rows(&self.0.checks).get(code as usize - 1).map_or("", |&check| text(check))
+        rows(&self.0.checks)
+            .get(code as usize - 1)
+            .map_or("", |&check| text(check))
     }
 
     pub fn proof(self) -> &'static str {
@@ -79,7 +90,12 @@ impl Loop {
             let mut new = Vec::new();
             new.try_reserve_exact(1).ok()?;
             new.push(crate::dispatch::State::new(self));
-            state = match self.0.state.compare_exchange(state, new.as_mut_ptr().cast(), Ordering::AcqRel, Ordering::Acquire) {
+            state = match self.0.state.compare_exchange(
+                state,
+                new.as_mut_ptr().cast(),
+                Ordering::AcqRel,
+                Ordering::Acquire,
+            ) {
                 Ok(_) => new.leak().as_mut_ptr().cast(),
                 Err(other) => other,
             };
@@ -131,7 +147,12 @@ impl Plan {
 
     /// The body that is most likely the fastest, and how likely.
     pub fn favourite(self) -> (usize, u64) {
-        rows(&self.0.bodies).iter().map(|body| body.promise).enumerate().max_by_key(|&(_, promise)| promise).unwrap_or_default()
+        rows(&self.0.bodies)
+            .iter()
+            .map(|body| body.promise)
+            .enumerate()
+            .max_by_key(|&(_, promise)| promise)
+            .unwrap_or_default()
     }
 }
 
@@ -185,14 +206,23 @@ impl Call {
     pub unsafe fn new(of: Loop, context: *const u64, whole: *mut u64) -> Call {
         // SAFETY: the caller's promise.
         let whole = unsafe { Record::new(whole, of.record_words as usize) };
-        Call { of, context, whole, count: whole.get(COUNT_SLOT as u64) }
+        Call {
+            of,
+            context,
+            whole,
+            count: whole.get(COUNT_SLOT as u64),
+        }
     }
 
     /// A call of only the first iterations, with another whole record.
     pub fn prefix(self, count: u64, whole: Record) -> Call {
         assert!(0 < count && count <= self.count);
         whole.set(COUNT_SLOT as u64, count);
-        Call { whole, count, ..self }
+        Call {
+            whole,
+            count,
+            ..self
+        }
     }
 
     /// The part of the context that guards and inspectors read.
@@ -203,7 +233,16 @@ impl Call {
 
     fn invoke(self, program: Program, range: Range<u64>, record: Record, extra: *mut u64) -> u64 {
         // SAFETY: see the module's comment.
-        unsafe { program(self.context, range.start, range.end, record.start(), self.whole.start(), extra) }
+        unsafe {
+            program(
+                self.context,
+                range.start,
+                range.end,
+                record.start(),
+                self.whole.start(),
+                extra,
+            )
+        }
     }
 
     pub fn run(self, program: Program, range: Range<u64>, record: Record, extra: Extra) -> u64 {
@@ -217,20 +256,37 @@ impl Call {
     }
 
     /// Runs a program that reports accesses.
-    pub fn trace(self, program: Program, range: Range<u64>, record: Record, mut listen: impl FnMut(Touch)) {
+    pub fn trace(
+        self,
+        program: Program,
+        range: Range<u64>,
+        record: Record,
+        mut listen: impl FnMut(Touch),
+    ) {
         let mut listener: &mut dyn FnMut(Touch) = &mut listen;
         self.invoke(program, range, record, (&raw mut listener).cast());
     }
 
     /// Runs a body that notes terms in the buffer. `before_drain` is called before `drain` takes any.
-    pub fn stream(self, [body, drain]: [Program; 2], range: Range<u64>, record: Record, buffer: &Bytes, before_drain: impl Fn()) {
+    pub fn stream(
+        self,
+        [body, drain]: [Program; 2],
+        range: Range<u64>,
+        record: Record,
+        buffer: &Bytes,
+        before_drain: impl Fn(),
+    ) {
         let start = buffer.span().start as *mut u64;
         let full = start.wrapping_add((buffer.span().len() / 8) as usize - MAX_TERM_WORDS);
         let drain = |terms| {
             before_drain();
             self.invoke(drain, terms, record, null_mut());
         };
-        let mut outlet = Outlet { stream: Stream { next: start, full }, start, drain: &drain };
+        let mut outlet = Outlet {
+            stream: Stream { next: start, full },
+            start,
+            drain: &drain,
+        };
         self.invoke(body, range, record, (&raw mut outlet).cast());
         outlet.empty();
     }

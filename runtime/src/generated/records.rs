@@ -69,7 +69,11 @@ impl Records {
 
     pub fn get(&self, number: usize) -> Record {
         assert!(number < self.count);
-        let start = (self.bytes.span().start as *mut u64).wrapping_add(number * self.words.next_multiple_of(LINE_WORDS));
-        Record { start, words: self.words }
+        let start = (self.bytes.span().start as *mut u64)
+            .wrapping_add(number * self.words.next_multiple_of(LINE_WORDS));
+        Record {
+            start,
+            words: self.words,
+        }
     }
 }

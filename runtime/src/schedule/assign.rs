@@ -37,23 +37,47 @@ pub struct Assignment {
 
 impl Assignment {
     pub fn new(graph: &Graph, threads: usize) -> Option<Assignment> {
-        let mut lanes: Vec<_> = (0..threads).map(|_| Lane { awaited: vec![0; threads], ..Lane::default() }).collect();
+        let mut lanes: Vec<_> = (0..threads)
+            .map(|_| Lane {
+                awaited: vec![0; threads],
+                ..Lane::default()
+            })
+            .collect();
         // For each block: when it ends, and the wait that sees it done.
         let mut placed: Vec<(u64, Wait)> = Vec::new();
         for (at, block) in graph.blocks.iter().enumerate() {
             let ready = |thread: usize| {
-                let ends = graph.before(at).map(|other| placed[other]).map(|(end, wait)| if wait.thread as usize == thread { end } else { end + LATENCY });
+                let ends = graph
+                    .before(at)
+                    .map(|other| placed[other])
+                    .map(|(end, wait)| {
+                        if wait.thread as usize == thread {
+                            end
+                        } else {
+                            end + LATENCY
+                        }
+                    });
                 ends.fold(lanes[thread].free, u64::max)
             };
             // Of threads that are as good, the one that ran the previous block has its data.
             let previous = placed.last().map_or(0, |(_, wait)| wait.thread as usize);
-            let (start, thread) = (previous..threads).chain(0..previous).map(|thread| (ready(thread), thread)).min_by_key(|&(start, _)| start)?;
+            let (start, thread) = (previous..threads)
+                .chain(0..previous)
+                .map(|thread| (ready(thread), thread))
+                .min_by_key(|&(start, _)| start)?;
             let lane = &mut lanes[thread];
             let first_wait = lane.waits.len();
-            for wait in graph.before(at).map(|other| placed[other].1).filter(|wait| wait.thread as usize != thread) {
+            for wait in graph
+                .before(at)
+                .map(|other| placed[other].1)
+                .filter(|wait| wait.thread as usize != thread)
+            {
                 if lane.awaited[wait.thread as usize] < wait.tasks {
                     lane.awaited[wait.thread as usize] = wait.tasks;
-                    match lane.waits[first_wait..].iter_mut().find(|own| own.thread == wait.thread) {
+                    match lane.waits[first_wait..]
+                        .iter_mut()
+                        .find(|own| own.thread == wait.thread)
+                    {
                         Some(own) => *own = wait,
                         None => push(&mut lane.waits, wait)?,
                     }
@@ -61,10 +85,22 @@ impl Assignment {
             }
             push(&mut lane.tasks, (at as u32, lane.waits.len() as u32))?;
             lane.free = start + block.work;
-            push(&mut placed, (lane.free, Wait { thread: thread as u32, tasks: lane.tasks.len() as u32 }))?;
+            push(
+                &mut placed,
+                (
+                    lane.free,
+                    Wait {
+                        thread: thread as u32,
+                        tasks: lane.tasks.len() as u32,
+                    },
+                ),
+            )?;
         }
         let span = lanes.iter().map(|lane| lane.free).max()?;
-        Some(Assignment { speedup: 100 * graph.total_work() / span.max(1), lanes })
+        Some(Assignment {
+            speedup: 100 * graph.total_work() / span.max(1),
+            lanes,
+        })
     }
 
     pub fn threads(&self) -> usize {
@@ -73,7 +109,12 @@ impl Assignment {
 
     pub fn tasks(&self, thread: usize) -> impl Iterator<Item = (usize, &[Wait])> {
         let lane = &self.lanes[thread];
-        lane.tasks.iter().scan(0, |start, &(block, end)| Some((block as usize, &lane.waits[std::mem::replace(start, end as usize)..end as usize])))
+        lane.tasks.iter().scan(0, |start, &(block, end)| {
+            Some((
+                block as usize,
+                &lane.waits[std::mem::replace(start, end as usize)..end as usize],
+            ))
+        })
     }
 }
 
@@ -92,15 +133,31 @@ mod tests {
             for iteration in range {
                 let row = &self.0[iteration as usize];
                 for (at, element) in row.iter().enumerate() {
-                    listen(Touch { iteration, span: Span { start: 4096 + 8 * element, end: 4104 + 8 * element }, tag: (at + 1 == row.len()).into() });
+                    listen(Touch {
+                        iteration,
+                        span: Span {
+                            start: 4096 + 8 * element,
+                            end: 4104 + 8 * element,
+                        },
+                        tag: (at + 1 == row.len()).into(),
+                    });
                 }
             }
         }
     }
 
     fn mesh(side: u64) -> Rows {
-        let lower = |row: u64| [1, side, side * side].into_iter().filter(move |step| !(row / step).is_multiple_of(side)).map(move |step| row - step);
-        Rows((0..side.pow(3)).map(|row| lower(row).chain([row]).collect()).collect())
+        let lower = |row: u64| {
+            [1, side, side * side]
+                .into_iter()
+                .filter(move |step| !(row / step).is_multiple_of(side))
+                .map(move |step| row - step)
+        };
+        Rows(
+            (0..side.pow(3))
+                .map(|row| lower(row).chain([row]).collect())
+                .collect(),
+        )
     }
 
     #[test]
@@ -111,7 +168,15 @@ mod tests {
 
     #[test]
     fn a_chain_is_given_up_after_a_first_look() {
-        assert!(Graph::of(&Rows((0..10_000).map(|row| vec![row, row + 1]).collect()), 10_000, 2, true).is_none());
+        assert!(
+            Graph::of(
+                &Rows((0..10_000).map(|row| vec![row, row + 1]).collect()),
+                10_000,
+                2,
+                true
+            )
+            .is_none()
+        );
     }
 
     /// Whatever the rows, a block's waits imply every block with which it has a dependence.
@@ -119,12 +184,19 @@ mod tests {
     fn waits_order_every_dependence() {
         let mut seed = 7u64;
         let mut random = |bound: u64| {
-            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            seed = seed
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (seed >> 33) % bound
         };
         for _ in 0..200 {
-            let (count, elements, threads) = (1 + random(60), 1 + random(80), 1 + random(4) as usize);
-            let rows = Rows((0..count).map(|_| (0..=random(4)).map(|_| random(elements)).collect()).collect());
+            let (count, elements, threads) =
+                (1 + random(60), 1 + random(80), 1 + random(4) as usize);
+            let rows = Rows(
+                (0..count)
+                    .map(|_| (0..=random(4)).map(|_| random(elements)).collect())
+                    .collect(),
+            );
             let graph = Graph::of(&rows, count as u32, threads as u32, false).unwrap();
             let assignment = Assignment::new(&graph, threads).unwrap();
             // For each block, a bit for each block that is surely done before it.
@@ -132,19 +204,34 @@ mod tests {
             for block in 0..graph.blocks.len() {
                 for thread in 0..threads {
                     let tasks: Vec<_> = assignment.tasks(thread).collect();
-                    let Some(at) = tasks.iter().position(|&(own, _)| own == block) else { continue };
-                    let awaited = tasks[at].1.iter().map(|wait| assignment.tasks(wait.thread as usize).nth(wait.tasks as usize - 1).unwrap().0);
+                    let Some(at) = tasks.iter().position(|&(own, _)| own == block) else {
+                        continue;
+                    };
+                    let awaited = tasks[at].1.iter().map(|wait| {
+                        assignment
+                            .tasks(wait.thread as usize)
+                            .nth(wait.tasks as usize - 1)
+                            .unwrap()
+                            .0
+                    });
                     for other in awaited.chain(at.checked_sub(1).map(|at| tasks[at].0)) {
                         assert!(other < block);
                         done[block] |= done[other] | 1 << other;
                     }
                 }
             }
-            let block_of = |iteration: usize| (0..graph.blocks.len()).find(|&block| graph.range(block).contains(&(iteration as u64))).unwrap();
+            let block_of = |iteration: usize| {
+                (0..graph.blocks.len())
+                    .find(|&block| graph.range(block).contains(&(iteration as u64)))
+                    .unwrap()
+            };
             for (later, own) in rows.0.iter().enumerate() {
                 for (earlier, other) in rows.0[..later].iter().enumerate() {
                     if other.contains(own.last().unwrap()) || own.contains(other.last().unwrap()) {
-                        assert!(block_of(earlier) == block_of(later) || done[block_of(later)] >> block_of(earlier) & 1 == 1);
+                        assert!(
+                            block_of(earlier) == block_of(later)
+                                || done[block_of(later)] >> block_of(earlier) & 1 == 1
+                        );
                     }
                 }
             }

@@ -66,14 +66,24 @@ struct Table {
 
 impl Table {
     fn new(extent: Extent) -> Option<Table> {
-        let (span, shift) = (extent.written.unwrap_or_default(), extent.offsets.trailing_zeros().min(32));
-        let cells = Some(span.len() >> shift).filter(|&cells| cells <= MAX_CELLS_PER_TOUCH * extent.cells_touched + 4096)?;
-        Some(Table { span, shift, cells: Bytes::zeroed(12 * cells, 0)? })
+        let (span, shift) = (
+            extent.written.unwrap_or_default(),
+            extent.offsets.trailing_zeros().min(32),
+        );
+        let cells = Some(span.len() >> shift)
+            .filter(|&cells| cells <= MAX_CELLS_PER_TOUCH * extent.cells_touched + 4096)?;
+        Some(Table {
+            span,
+            shift,
+            cells: Bytes::zeroed(12 * cells, 0)?,
+        })
     }
 
     #[inline]
     fn cells(&mut self, touched: Span) -> &mut [[u32; 3]] {
-        let [start, end] = [touched.start, touched.end].map(|end| ((end.clamp(self.span.start, self.span.end) - self.span.start) >> self.shift) as usize);
+        let [start, end] = [touched.start, touched.end].map(|end| {
+            ((end.clamp(self.span.start, self.span.end) - self.span.start) >> self.shift) as usize
+        });
         &mut self.cells.words().as_chunks_mut().0[start..end.max(start)]
     }
 }
@@ -100,20 +110,51 @@ struct Walk {
 
 impl Walk {
     /// Calls `visit` with each iteration of `0..count` that touches anything.
-    fn through(tracer: &impl Tracer, count: u64, mut visit: impl FnMut(&mut Walk, u32) -> Option<()>) -> Option<()> {
+    fn through(
+        tracer: &impl Tracer,
+        count: u64,
+        mut visit: impl FnMut(&mut Walk, u32) -> Option<()>,
+    ) -> Option<()> {
         let mut extents = [Extent::default(); MAX_ARRAYS];
-        tracer.trace(0..count, |touch| extents[(touch.tag / 2) as usize % MAX_ARRAYS].add(touch));
-        let used = extents.iter().rposition(|extent| extent.origin.is_some()).map_or(0, |last| last + 1);
-        let tables = extents[..used].iter().map(|&extent| Table::new(extent)).collect::<Option<Vec<_>>>()?;
-        profile::scratch(tables.iter().map(|table| table.cells.span().len() as usize).sum());
-        let (mut walk, mut fine) = (Walk { tables, touches: Vec::new() }, Some(()));
+        tracer.trace(0..count, |touch| {
+            extents[(touch.tag / 2) as usize % MAX_ARRAYS].add(touch)
+        });
+        let used = extents
+            .iter()
+            .rposition(|extent| extent.origin.is_some())
+            .map_or(0, |last| last + 1);
+        let tables = extents[..used]
+            .iter()
+            .map(|&extent| Table::new(extent))
+            .collect::<Option<Vec<_>>>()?;
+        profile::scratch(
+            tables
+                .iter()
+                .map(|table| table.cells.span().len() as usize)
+                .sum(),
+        );
+        let (mut walk, mut fine) = (
+            Walk {
+                tables,
+                touches: Vec::new(),
+            },
+            Some(()),
+        );
         let mut flush = |walk: &mut Walk| {
-            let result = walk.touches.first().map(|touch| touch.iteration as u32).map_or(Some(()), |iteration| visit(walk, iteration));
+            let result = walk
+                .touches
+                .first()
+                .map(|touch| touch.iteration as u32)
+                .map_or(Some(()), |iteration| visit(walk, iteration));
             walk.touches.clear();
             result
         };
         tracer.trace(0..count, |touch| {
-            if walk.touches.last().is_some_and(|last| last.iteration != touch.iteration) {
+            if walk
+                .touches
+                .last()
+                .is_some_and(|last| last.iteration != touch.iteration)
+            {
                 fine = fine.and(flush(&mut walk));
             }
             fine = fine.and(push(&mut walk.touches, touch));
@@ -126,8 +167,13 @@ impl Walk {
     fn reach(&mut self, iteration: u32) -> Option<u32> {
         let mut latest = 0;
         for touch in &self.touches {
-            for &mut [writer, reader, _] in self.tables[(touch.tag / 2) as usize].cells(touch.span) {
-                latest = latest.max(writer).max(if touch.tag & WRITE_TAG != 0 { reader } else { 0 });
+            for &mut [writer, reader, _] in self.tables[(touch.tag / 2) as usize].cells(touch.span)
+            {
+                latest = latest.max(writer).max(if touch.tag & WRITE_TAG != 0 {
+                    reader
+                } else {
+                    0
+                });
             }
         }
         (latest != 0).then(|| iteration + 1 - latest)
@@ -164,24 +210,56 @@ impl Walk {
 
 impl Graph {
     pub fn inspect(job: Job, record: Record) -> Option<Graph> {
-        Graph::of(&(job, record), job.call.count.try_into().ok().filter(|&count| count < u32::MAX)?, job.threads as u32, job.time.is_some())
+        Graph::of(
+            &(job, record),
+            job.call
+                .count
+                .try_into()
+                .ok()
+                .filter(|&count| count < u32::MAX)?,
+            job.threads as u32,
+            job.time.is_some(),
+        )
     }
 
     pub fn of(tracer: &impl Tracer, count: u32, threads: u32, must_pay: bool) -> Option<Graph> {
         let mut reaches = [0u32; 32];
-        Walk::through(tracer, u64::from(count).div_ceil(LOOKED_PART), |walk, iteration| {
-            walk.reach(iteration).into_iter().for_each(|reach| reaches[reach.ilog2() as usize] += 1);
-            walk.enter(iteration, iteration, |_| {});
-            Some(())
-        })?;
-        let loose = reaches.iter().rposition(|&seen| seen > 0).map_or(count / 4, |class| 1 << class).max(1);
+        Walk::through(
+            tracer,
+            u64::from(count).div_ceil(LOOKED_PART),
+            |walk, iteration| {
+                walk.reach(iteration)
+                    .into_iter()
+                    .for_each(|reach| reaches[reach.ilog2() as usize] += 1);
+                walk.enter(iteration, iteration, |_| {});
+                Some(())
+            },
+        )?;
+        let loose = reaches
+            .iter()
+            .rposition(|&seen| seen > 0)
+            .map_or(count / 4, |class| 1 << class)
+            .max(1);
         if must_pay && loose < LEAST_REACH {
             return None;
         }
-        let length = (loose / (BLOCKS_PER_THREAD * threads)).clamp(if must_pay { BLOCK_LENGTH.start } else { 1 }, BLOCK_LENGTH.end);
+        let length = (loose / (BLOCKS_PER_THREAD * threads)).clamp(
+            if must_pay { BLOCK_LENGTH.start } else { 1 },
+            BLOCK_LENGTH.end,
+        );
 
-        let mut graph = Graph { count, ..Graph::default() };
-        push(&mut graph.blocks, Block { start: 0, work: 0, first_edge: 0 })?;
+        let mut graph = Graph {
+            count,
+            ..Graph::default()
+        };
+        push(
+            &mut graph.blocks,
+            Block {
+                start: 0,
+                work: 0,
+                first_edge: 0,
+            },
+        )?;
         // For each block, the last block that was found to follow it.
         let mut followed_by = vec![0u32];
         let (mut cached, mut last_loose) = (0usize, 0);
@@ -192,11 +270,22 @@ impl Graph {
             let is_loose = may_cut && walk.reach(iteration).is_some_and(|reach| reach >= loose);
             last_loose = if is_loose { iteration } else { last_loose };
             if so_far >= length || is_loose {
-                push(&mut graph.blocks, Block { start: iteration, work: 0, first_edge: graph.edges.len() })?;
+                push(
+                    &mut graph.blocks,
+                    Block {
+                        start: iteration,
+                        work: 0,
+                        first_edge: graph.edges.len(),
+                    },
+                )?;
                 push(&mut followed_by, 0)?;
             }
             let (own, mut fine) = (graph.blocks.len() - 1, Some(()));
-            graph.blocks[own].work += 1 + walk.touches.iter().map(|touch| touch.span.len().div_ceil(32)).sum::<u64>();
+            graph.blocks[own].work += 1 + walk
+                .touches
+                .iter()
+                .map(|touch| touch.span.len().div_ceil(32))
+                .sum::<u64>();
             let blocks = &graph.blocks;
             walk.enter(iteration, blocks[own].start, |other| {
                 if !(blocks[cached].start <= other && other < blocks[cached + 1].start) {
@@ -212,13 +301,23 @@ impl Graph {
     }
 
     pub fn range(&self, block: usize) -> Range<u64> {
-        self.blocks[block].start.into()..self.blocks.get(block + 1).map_or(self.count, |next| next.start).into()
+        self.blocks[block].start.into()
+            ..self
+                .blocks
+                .get(block + 1)
+                .map_or(self.count, |next| next.start)
+                .into()
     }
 
     /// The blocks that must end before this one starts.
     pub fn before(&self, block: usize) -> impl Iterator<Item = usize> + Clone + '_ {
-        let end = self.blocks.get(block + 1).map_or(self.edges.len(), |next| next.first_edge);
-        self.edges[self.blocks[block].first_edge..end].iter().map(|&other| other as usize)
+        let end = self
+            .blocks
+            .get(block + 1)
+            .map_or(self.edges.len(), |next| next.first_edge);
+        self.edges[self.blocks[block].first_edge..end]
+            .iter()
+            .map(|&other| other as usize)
     }
 
     pub fn bytes(&self) -> u64 {

@@ -24,7 +24,9 @@ impl Inputs {
                 loads.resize(touch.tag as usize + 1, Vec::new());
             }
             match loads[touch.tag as usize].last_mut() {
-                Some(last) if last.start <= touch.span.end && touch.span.start <= last.end => *last = last.union(touch.span),
+                Some(last) if last.start <= touch.span.end && touch.span.start <= last.end => {
+                    *last = last.union(touch.span)
+                }
                 _ => fine = fine.and(push(&mut loads[touch.tag as usize], touch.span)),
             }
         });
@@ -32,8 +34,14 @@ impl Inputs {
         for at in 0..loads.len() {
             let (earlier, own) = loads.split_at_mut(at);
             own[0].sort_unstable();
-            own[0].dedup_by(|next, last| (next.start <= last.end).then(|| *last = last.union(*next)).is_some());
-            earlier.iter().for_each(|known| own[0].iter_mut().for_each(|span| trim(span, known)));
+            own[0].dedup_by(|next, last| {
+                (next.start <= last.end)
+                    .then(|| *last = last.union(*next))
+                    .is_some()
+            });
+            earlier
+                .iter()
+                .for_each(|known| own[0].iter_mut().for_each(|span| trim(span, known)));
             own[0].retain(|span| !span.is_empty());
         }
         Some(Inputs(loads))
@@ -46,7 +54,11 @@ impl Inputs {
 
 /// Takes from each end of a span what one of the sorted spans has.
 fn trim(span: &mut Span, known: &[Span]) {
-    let holding = |address: u64| known.get(known.partition_point(|own| own.end <= address)).filter(|own| own.start <= address);
+    let holding = |address: u64| {
+        known
+            .get(known.partition_point(|own| own.end <= address))
+            .filter(|own| own.start <= address)
+    };
     span.start = holding(span.start).map_or(span.start, |own| own.end.min(span.end));
     span.end = holding(span.end - 1).map_or(span.end, |own| own.start.max(span.start));
 }
@@ -60,15 +72,24 @@ pub struct Kept {
 
 impl Kept {
     pub fn new(inputs: Inputs) -> Option<Kept> {
-        let (bytes, spans) = inputs.spans().fold((0, 0), |(bytes, spans), span| (bytes + span.len(), spans + 1));
-        let mut kept = Kept { _allowance: Allowance::take(bytes + 24 * spans)?, copy: Bytes::zeroed(bytes, 0)?, loads: Vec::new() };
+        let (bytes, spans) = inputs.spans().fold((0, 0), |(bytes, spans), span| {
+            (bytes + span.len(), spans + 1)
+        });
+        let mut kept = Kept {
+            _allowance: Allowance::take(bytes + 24 * spans)?,
+            copy: Bytes::zeroed(bytes, 0)?,
+            loads: Vec::new(),
+        };
         profile::scratch(bytes as usize);
         let mut next = kept.copy.span().start;
         for spans in inputs.0 {
             let mut pieces = Vec::new();
             for span in spans {
                 for start in (span.start..span.end).step_by(PIECE_BYTES as usize) {
-                    let piece = Span { start, end: span.end.min(start + PIECE_BYTES) };
+                    let piece = Span {
+                        start,
+                        end: span.end.min(start + PIECE_BYTES),
+                    };
                     push(&mut pieces, (piece, next))?;
                     next += piece.len();
                 }
@@ -92,13 +113,30 @@ impl Kept {
     fn all(&self, test: impl Fn(Span, Span) -> bool + Sync) -> bool {
         let failed = AtomicBool::new(false);
         self.loads.iter().all(|pieces| {
-            let bytes = pieces.last().map_or(0, |&(last, at)| at + last.len() - pieces[0].1);
-            team::run(dispatch::threads().min((bytes / PIECE_BYTES) as usize).max(1), &|thread, count| {
-                let mut own = pieces[part(pieces.len(), thread, count)].iter().take_while(|_| !failed.load(Relaxed));
-                if !own.all(|&(span, at)| test(span, Span { start: at, end: at + span.len() })) {
-                    failed.store(true, Relaxed);
-                }
-            });
+            let bytes = pieces
+                .last()
+                .map_or(0, |&(last, at)| at + last.len() - pieces[0].1);
+            team::run(
+                dispatch::threads()
+                    .min((bytes / PIECE_BYTES) as usize)
+                    .max(1),
+                &|thread, count| {
+                    let mut own = pieces[part(pieces.len(), thread, count)]
+                        .iter()
+                        .take_while(|_| !failed.load(Relaxed));
+                    if !own.all(|&(span, at)| {
+                        test(
+                            span,
+                            Span {
+                                start: at,
+                                end: at + span.len(),
+                            },
+                        )
+                    }) {
+                        failed.store(true, Relaxed);
+                    }
+                },
+            );
             !failed.load(Relaxed)
         })
     }

@@ -26,8 +26,14 @@ struct Allowance(u64);
 
 impl Allowance {
     fn take(bytes: u64) -> Option<Allowance> {
-        let fits = |held: u64| held.checked_add(bytes).filter(|&total| total <= MAX_HELD_BYTES);
-        HELD_BYTES.fetch_update(Relaxed, Relaxed, fits).ok().map(|_| Allowance(bytes))
+        let fits = |held: u64| {
+            held.checked_add(bytes)
+                .filter(|&total| total <= MAX_HELD_BYTES)
+        };
+        HELD_BYTES
+            .fetch_update(Relaxed, Relaxed, fits)
+            .ok()
+            .map(|_| Allowance(bytes))
     }
 }
 
@@ -53,10 +59,21 @@ impl Schedule {
     pub fn build(job: Job, record: Record) -> Option<Schedule> {
         let graph = Graph::inspect(job, record)?;
         profile::schedule_built(|| {
-            let speedup = |threads| Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup);
-            profile::Schedule { work: graph.total_work(), critical_path: graph.critical_path(), speedup_16_percent: speedup(16), speedup_64_percent: speedup(64) }
+            let speedup = |threads| {
+                Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup)
+            };
+            profile::Schedule {
+                work: graph.total_work(),
+                critical_path: graph.critical_path(),
+                speedup_16_percent: speedup(16),
+                speedup_64_percent: speedup(64),
+            }
         });
-        Some(Schedule { _allowance: Allowance::take(2 * graph.bytes())?, graph, assignment: Assignment::default() })
+        Some(Schedule {
+            _allowance: Allowance::take(2 * graph.bytes())?,
+            graph,
+            assignment: Assignment::default(),
+        })
     }
 
     /// Shares the blocks out among so many threads. Returns whether that worked and, if it must, pays.

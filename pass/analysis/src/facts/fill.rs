@@ -36,15 +36,35 @@ struct Order {
 
 impl Order {
     const ALL: [Order; 4] = [
-        Order { rises: true, strict: true },
-        Order { rises: false, strict: true },
-        Order { rises: true, strict: false },
-        Order { rises: false, strict: false },
+        Order {
+            rises: true,
+            strict: true,
+        },
+        Order {
+            rises: false,
+            strict: true,
+        },
+        Order {
+            rises: true,
+            strict: false,
+        },
+        Order {
+            rises: false,
+            strict: false,
+        },
     ];
 
     fn between<'c>(self, earlier: &Int<'c>, later: &Int<'c>) -> Bool<'c> {
-        let (low, high) = if self.rises { (earlier, later) } else { (later, earlier) };
-        if self.strict { low.lt(high) } else { low.le(high) }
+        let (low, high) = if self.rises {
+            (earlier, later)
+        } else {
+            (later, earlier)
+        };
+        if self.strict {
+            low.lt(high)
+        } else {
+            low.le(high)
+        }
     }
 }
 
@@ -53,35 +73,66 @@ impl Finder<'_, '_> {
         let fill = self.fill(store, chain)?;
         let since = Point::End(self.g[fill.of].preheader);
         let section = self.section(&fill, 0, None);
-        let stored = Fact { claim: self.values(&fill), section, source: store, since, own: vec![store] };
+        let stored = Fact {
+            claim: self.values(&fill),
+            section,
+            source: store,
+            since,
+            own: vec![store],
+        };
         let mut facts = vec![stored.clone()];
 
         let previous = self.previous_element(&fill);
         let head = self.head(&fill);
         if let Some(head) = head {
             let (start, count) = (self.g[head].args[0], self.g.int(Ty::WORD, 1));
-            let section = Section { start, count, ..stored.section.clone() };
-            facts.push(Fact { claim: Claim::Holds(head), section, since: Point::After(head), ..stored.clone() });
+            let section = Section {
+                start,
+                count,
+                ..stored.section.clone()
+            };
+            facts.push(Fact {
+                claim: Claim::Holds(head),
+                section,
+                since: Point::After(head),
+                ..stored.clone()
+            });
         }
-        let Some(order) = self.order(&fill, previous, None, None) else { return Some(facts) };
+        let Some(order) = self.order(&fill, previous, None, None) else {
+            return Some(facts);
+        };
         let ordered = |order: Order| Claim::Ordered {
             rises: order.rises == (fill.stride > 0),
             strict: order.strict,
             sign: Sign::Signed,
         };
         let chained = i64::from(previous.is_some());
-        facts.push(Fact { claim: ordered(order), section: self.section(&fill, chained, None), ..stored.clone() });
+        facts.push(Fact {
+            claim: ordered(order),
+            section: self.section(&fill, chained, None),
+            ..stored.clone()
+        });
         if let Some(head) = head.filter(|_| previous.is_none())
             && let Some(order) = self.order(&fill, None, Some(head), None)
         {
             let section = self.section(&fill, 1, None);
-            facts.push(Fact { claim: ordered(order), section, since: Point::After(head), ..stored.clone() });
+            facts.push(Fact {
+                claim: ordered(order),
+                section,
+                since: Point::After(head),
+                ..stored.clone()
+            });
         }
         if let Some(tail) = self.tail(&fill) {
             facts.iter_mut().for_each(|fact| fact.own.push(tail));
             if let Some(order) = self.order(&fill, None, None, Some(tail)) {
                 let section = self.section(&fill, 0, Some(tail));
-                facts.push(Fact { claim: ordered(order), section, own: vec![store, tail], ..stored });
+                facts.push(Fact {
+                    claim: ordered(order),
+                    section,
+                    own: vec![store, tail],
+                    ..stored
+                });
             }
         }
         Some(facts)
@@ -90,21 +141,40 @@ impl Finder<'_, '_> {
     fn fill(&mut self, store: Value, chain: usize) -> Option<Fill> {
         let g = &*self.g;
         let of = g[g.block_of(store)].owner?;
-        let Ty::Int(bits @ (8 | 16 | 32 | 64)) = g[g[store].args[1]].ty else { return None };
-        let writers: Vec<_> = g.insts(of).filter(|&inst| g[inst].op.is_write() || g[inst].flags.contains(Flags::WRITES)).collect();
-        let is_written = |access, but| writers.iter().any(|&w| Some(w) != but && memory::may_write(g, self.host, w, access, Some(of)));
+        let Ty::Int(bits @ (8 | 16 | 32 | 64)) = g[g[store].args[1]].ty else {
+            return None;
+        };
+        let writers: Vec<_> = g
+            .insts(of)
+            .filter(|&inst| g[inst].op.is_write() || g[inst].flags.contains(Flags::WRITES))
+            .collect();
+        let is_written = |access, but| {
+            writers
+                .iter()
+                .any(|&w| Some(w) != but && memory::may_write(g, self.host, w, access, Some(of)))
+        };
         if is_written(store, Some(store)) {
             return None;
         }
-        let steady = g.insts(of).filter(|&inst| g[inst].op.is_load() && !is_written(inst, None)).collect();
+        let steady = g
+            .insts(of)
+            .filter(|&inst| g[inst].op.is_load() && !is_written(inst, None))
+            .collect();
         let address = Forms::new(of).of(g, g[store].args[0]);
         let moving = address.leaves().find(|leaf| g.defines(of, leaf.value))?;
         let (rest, slope) = address.split(moving.value)?;
         let closed = moving.value == g[of].counter;
         let is_cursor = g.carrier(moving.value) == Some(of) && !moving.unsigned;
         let width = i64::from(bits / 8);
-        let unit = if g[moving.value].ty == Ty::Ptr { width } else { 1 };
-        let stride = slope.as_constant()?.checked_mul(unit).filter(|stride| stride.abs() == width)?;
+        let unit = if g[moving.value].ty == Ty::Ptr {
+            width
+        } else {
+            1
+        };
+        let stride = slope
+            .as_constant()?
+            .checked_mul(unit)
+            .filter(|stride| stride.abs() == width)?;
         let every_time = g.dominates(g.block_of(store), g[of].latch);
         if rest.varies_in(g, of) || !(closed && every_time || is_cursor) {
             return None;
@@ -112,20 +182,42 @@ impl Finder<'_, '_> {
         if !self.knowledge.scopes.contains_key(&of) {
             self.study(of, g[of].preheader, steady, chain + 1);
         }
-        self.knowledge.trips(of).filter(|trips| trips.plain && trips.test == self.g[of].latch)?;
+        self.knowledge
+            .trips(of)
+            .filter(|trips| trips.plain && trips.test == self.g[of].latch)?;
         if closed {
             let one = self.g.int(Ty::WORD, 1);
-            let count = self.g.derive_bin(Bin::Add, self.knowledge.trips(of)?.last, one, Flags::NSW);
-            return Some(Fill { store, of, first: rest, stride, count, closed });
+            let count =
+                self.g
+                    .derive_bin(Bin::Add, self.knowledge.trips(of)?.last, one, Flags::NSW);
+            return Some(Fill {
+                store,
+                of,
+                first: rest,
+                stride,
+                count,
+                closed,
+            });
         }
-        self.steps_past_writes(store, moving.value, unit).then_some(())?;
+        self.steps_past_writes(store, moving.value, unit)
+            .then_some(())?;
         let g = &mut *self.g;
         let (first, next) = g.first_and_next(moving.value);
         let [from, to] = [first, next].map(|end| g.derive_word(end, Sign::Signed));
-        let (moved, unit) = (g.derive_bin(Bin::Sub, to, from, Flags::NSW), g.int(Ty::WORD, unit));
+        let (moved, unit) = (
+            g.derive_bin(Bin::Sub, to, from, Flags::NSW),
+            g.int(Ty::WORD, unit),
+        );
         let count = g.derive_bin(Bin::SDiv, moved, unit, Flags::empty());
         let first = rest.plus(&Poly::leaf(first).times(&slope), 1);
-        Some(Fill { store, of, first, stride, count, closed })
+        Some(Fill {
+            store,
+            of,
+            first,
+            stride,
+            count,
+            closed,
+        })
     }
 
     /// Whether each iteration leaves the cursor alone, or stores and moves it by one element.
@@ -135,7 +227,8 @@ impl Finder<'_, '_> {
         let mut query = Query::new(self.prover, g, self.knowledge);
         let at = query.iteration(self.knowledge.scope(of));
         let step = query.int(g.first_and_next(cursor).1, at) - query.int(cursor, at);
-        let fine = step._eq(&query.number(0)) | step._eq(&query.number(unit)) & query.reach(g.block_of(store), at);
+        let fine = step._eq(&query.number(0))
+            | step._eq(&query.number(unit)) & query.reach(g.block_of(store), at);
         let claim = query.reach(g[of].latch, at).implies(&fine);
         query.shows(&[], &claim)
     }
@@ -163,13 +256,17 @@ impl Finder<'_, '_> {
         let g = &*self.g;
         let ty = g[g[fill.store].args[1]].ty;
         let near = self.index.near(g, g[fill.store].args[0]).iter().copied();
-        near.filter(move |&access| !matches!(g[access].op, Op::Promise { .. }) && g[moved_value(g, access)].ty == ty)
+        near.filter(move |&access| {
+            !matches!(g[access].op, Op::Promise { .. }) && g[moved_value(g, access)].ty == ty
+        })
     }
 
     /// A load in the loop of the element before the one that it stores.
     fn previous_element(&self, fill: &Fill) -> Option<Value> {
         let (g, forms) = (&*self.g, Forms::new(fill.of));
-        let before = forms.of(g, g[fill.store].args[0]).plus(&Poly::constant(fill.stride), -1);
+        let before = forms
+            .of(g, g[fill.store].args[0])
+            .plus(&Poly::constant(fill.stride), -1);
         self.neighbours(fill).find(|&load| {
             fill.closed
                 && g[load].op.is_load()
@@ -191,7 +288,9 @@ impl Finder<'_, '_> {
     /// A store after the loop to the element behind the fill. It can touch nothing else of it.
     fn tail(&self, fill: &Fill) -> Option<Value> {
         let g = &*self.g;
-        let (latch, exit) = g.exits(fill.of).find(|&(from, _)| from == g[fill.of].latch)?;
+        let (latch, exit) = g
+            .exits(fill.of)
+            .find(|&(from, _)| from == g[fill.of].latch)?;
         let later = self.neighbours(fill).filter(|&store| {
             let block = &g[g.block_of(store)];
             g[store].op.is_store() && block.owner == g[fill.of].parent && block.rank > g[latch].rank
@@ -199,11 +298,16 @@ impl Finder<'_, '_> {
         later.take(MAX_TAILS).find(|&store| {
             let around = Instance::AROUND;
             let mut query = Query::new(self.prover, g, self.knowledge);
-            let first = fill.first.terms().try_fold(query.number(0), |sum, (product, factor)| match product {
-                [] => Some(sum + query.number(factor)),
-                [leaf] => Some(sum + query.read_as(leaf.value, leaf.sign(), around) * query.number(factor)),
-                _ => None,
-            });
+            let first = fill
+                .first
+                .terms()
+                .try_fold(query.number(0), |sum, (product, factor)| match product {
+                    [] => Some(sum + query.number(factor)),
+                    [leaf] => Some(
+                        sum + query.read_as(leaf.value, leaf.sign(), around) * query.number(factor),
+                    ),
+                    _ => None,
+                });
             let Some(first) = first else { return false };
             let behind = first + query.int(fill.count, around) * query.number(fill.stride);
             let both = query.edge(latch, exit, around) & query.reach(g.block_of(store), around);
@@ -213,30 +317,52 @@ impl Finder<'_, '_> {
     }
 
     /// The strongest order among the stored values, and the head or the tail if one is given.
-    fn order(&self, fill: &Fill, previous: Option<Value>, head: Option<Value>, tail: Option<Value>) -> Option<Order> {
+    fn order(
+        &self,
+        fill: &Fill,
+        previous: Option<Value>,
+        head: Option<Value>,
+        tail: Option<Value>,
+    ) -> Option<Order> {
         let g = &*self.g;
         let (around, scope) = (Instance::AROUND, self.knowledge.scope(fill.of));
         let mut query = Query::new(self.prover, g, self.knowledge);
         let at = [query.iteration(scope), query.iteration(scope)];
-        let [(stores, value), (stores_later, later)] =
-            at.map(|at| (query.reach(g.block_of(fill.store), at), query.int(g[fill.store].args[1], at)));
+        let [(stores, value), (stores_later, later)] = at.map(|at| {
+            (
+                query.reach(g.block_of(fill.store), at),
+                query.int(g[fill.store].args[1], at),
+            )
+        });
         // Each entry is a condition, and two values that are in order if it holds.
         let mut steps = vec![match previous {
             Some(load) => (stores.clone(), query.int(load, at[0]), value.clone()),
-            None => (query.relate(fill.of, at[0], at[1]) & &stores & stores_later, value.clone(), later),
+            None => (
+                query.relate(fill.of, at[0], at[1]) & &stores & stores_later,
+                value.clone(),
+                later,
+            ),
         }];
         if let Some(head) = head {
-            steps.push((stores.clone(), query.int(moved_value(g, head), around), value.clone()));
+            steps.push((
+                stores.clone(),
+                query.int(moved_value(g, head), around),
+                value.clone(),
+            ));
         }
         if let Some(tail) = tail {
-            let (latch, exit) = g.exits(fill.of).find(|&(from, _)| from == g[fill.of].latch)?;
+            let (latch, exit) = g
+                .exits(fill.of)
+                .find(|&(from, _)| from == g[fill.of].latch)?;
             query.relate(fill.of, at[0], around);
             let both = query.edge(latch, exit, around) & query.reach(g.block_of(tail), around);
             steps.push((both & stores, value, query.int(g[tail].args[1], around)));
         }
         let facts = query.all_facts();
         Order::ALL.into_iter().find(|order| {
-            steps.iter().all(|(when, earlier, later)| query.shows(&facts, &when.implies(&order.between(earlier, later))))
+            steps.iter().all(|(when, earlier, later)| {
+                query.shows(&facts, &when.implies(&order.between(earlier, later)))
+            })
         })
     }
 
@@ -244,12 +370,26 @@ impl Finder<'_, '_> {
         let g = &*self.g;
         let mut query = Query::new(self.prover, g, self.knowledge);
         let at = query.iteration(self.knowledge.scope(fill.of));
-        let (stores, value) = (query.reach(g.block_of(fill.store), at), query.int(g[fill.store].args[1], at));
+        let (stores, value) = (
+            query.reach(g.block_of(fill.store), at),
+            query.int(g[fill.store].args[1], at),
+        );
         query.assume(&stores);
-        let last = self.knowledge.trips(fill.of).map(|trips| query.read_as(trips.last, Sign::Unsigned, at));
+        let last = self
+            .knowledge
+            .trips(fill.of)
+            .map(|trips| query.read_as(trips.last, Sign::Unsigned, at));
         let facts = query.all_facts();
-        let least = [1, 0].into_iter().find(|&least| query.shows(&facts, &value.ge(&query.number(least))));
-        let below_trips = least.is_some() && last.is_some_and(|last| query.shows(&facts, &value.le(&last)));
-        Claim::Stored { store: fill.store, closed: fill.closed, least, below_trips }
+        let least = [1, 0]
+            .into_iter()
+            .find(|&least| query.shows(&facts, &value.ge(&query.number(least))));
+        let below_trips =
+            least.is_some() && last.is_some_and(|last| query.shows(&facts, &value.le(&last)));
+        Claim::Stored {
+            store: fill.store,
+            closed: fill.closed,
+            least,
+            below_trips,
+        }
     }
 }

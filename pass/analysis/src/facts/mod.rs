@@ -28,11 +28,20 @@ entity_impl!(FactId, "fact");
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Claim {
     /// Elements at higher addresses are greater, or smaller.
-    Ordered { rises: bool, strict: bool, sign: Sign },
+    Ordered {
+        rises: bool,
+        strict: bool,
+        sign: Sign,
+    },
     Injective,
     /// Each element is what the store wrote in some iteration; if `closed`, in the one that
     /// wrote there. `least` and `below_trips` are bounds that follow from it.
-    Stored { store: Value, closed: bool, least: Option<i64>, below_trips: bool },
+    Stored {
+        store: Value,
+        closed: bool,
+        least: Option<i64>,
+        below_trips: bool,
+    },
     /// The one element is what this load read or this store wrote.
     Holds(Value),
 }
@@ -115,7 +124,11 @@ impl Finder<'_, '_> {
                 self.knowledge.trips.insert(other, Trips::of(self.g, other));
             }
         }
-        let mut loads: Vec<_> = steady.iter().copied().filter(|&load| matches!(self.g[load].ty, Ty::Int(_))).collect();
+        let mut loads: Vec<_> = steady
+            .iter()
+            .copied()
+            .filter(|&load| matches!(self.g[load].ty, Ty::Int(_)))
+            .collect();
         loads.sort();
         self.knowledge.scopes.insert(of, Scope { of, steady });
         for load in loads.into_iter().filter(|_| chain < MAX_CHAIN) {
@@ -125,7 +138,8 @@ impl Finder<'_, '_> {
         for inner in self.g.family(of).into_iter().rev() {
             let g = &*self.g;
             let counters = g.phis(g[inner].header).filter(|&phi| {
-                g[phi].ty.integer_bits().is_some_and(|bits| bits > 1) && Induction::of(g, phi).is_none()
+                g[phi].ty.integer_bits().is_some_and(|bits| bits > 1)
+                    && Induction::of(g, phi).is_none()
             });
             for phi in counters.collect::<Vec<_>>() {
                 if let Some(rises) = self.direction(of, phi) {
@@ -144,33 +158,55 @@ impl Finder<'_, '_> {
         let ends = query.reach(g[g.carrier(phi)?].latch, at);
         query.assume(&ends);
         let facts = query.all_facts();
-        [true, false].into_iter().find(|&rises| query.shows(&facts, &if rises { now.le(&next) } else { now.ge(&next) }))
+        [true, false]
+            .into_iter()
+            .find(|&rises| query.shows(&facts, &if rises { now.le(&next) } else { now.ge(&next) }))
     }
 
     fn holding_at(&mut self, load: Value, entry: Block, chain: usize) -> Vec<FactId> {
         let g = &*self.g;
-        let earlier = self.index.near(g, g[load].args[0]).iter().copied().filter(|&source| {
-            let block = g.block_of(source);
-            let ended = g[block].owner.is_some_and(|owner| !g.contains(owner, entry));
-            g[block].rank <= g[entry].rank && (g[source].op.is_store() && ended || matches!(g[source].op, Op::Promise { .. }))
-        });
+        let earlier = self
+            .index
+            .near(g, g[load].args[0])
+            .iter()
+            .copied()
+            .filter(|&source| {
+                let block = g.block_of(source);
+                let ended = g[block]
+                    .owner
+                    .is_some_and(|owner| !g.contains(owner, entry));
+                g[block].rank <= g[entry].rank
+                    && (g[source].op.is_store() && ended
+                        || matches!(g[source].op, Op::Promise { .. }))
+            });
         let sources: Vec<_> = earlier.rev().take(MAX_SOURCES).collect();
         let mut holding = Vec::new();
         for source in sources {
             // Finding facts is dear, so first see that nothing but single stores follows the source.
             let g = &*self.g;
-            let since = match g[g.block_of(source)].owner.filter(|_| g[source].op.is_store()) {
+            let since = match g[g.block_of(source)]
+                .owner
+                .filter(|_| g[source].op.is_store())
+            {
                 Some(fill) => Point::End(g[fill].preheader),
                 None => Point::After(source),
             };
             let writers = memory::writers_between(g, self.host, since, entry, load);
-            if writers.is_none_or(|writers| writers.len() > 2 || writers.iter().any(|&writer| !g[writer].op.is_store())) {
+            if writers.is_none_or(|writers| {
+                writers.len() > 2 || writers.iter().any(|&writer| !g[writer].op.is_store())
+            }) {
                 continue;
             }
             for id in self.from(source, chain) {
-                let Fact { since, own, section, .. } = &self.knowledge[id];
+                let Fact {
+                    since,
+                    own,
+                    section,
+                    ..
+                } = &self.knowledge[id];
                 let writers = memory::writers_between(self.g, self.host, *since, entry, load);
-                let alive = writers.is_some_and(|writers| writers.iter().all(|writer| own.contains(writer)));
+                let alive = writers
+                    .is_some_and(|writers| writers.iter().all(|writer| own.contains(writer)));
                 if alive && self.g[load].ty == Ty::Int(8 * section.width) {
                     holding.push(id);
                 }
@@ -186,7 +222,11 @@ impl Finder<'_, '_> {
                 Op::Promise { kind, width, sign } => self.promised(source, kind, width, sign),
                 _ => self.filled(source, chain),
             };
-            let ids = facts.into_iter().flatten().map(|fact| self.knowledge.facts.push(fact)).collect();
+            let ids = facts
+                .into_iter()
+                .flatten()
+                .map(|fact| self.knowledge.facts.push(fact))
+                .collect();
             self.knowledge.from_source.insert(source, ids);
         }
         self.knowledge.from_source[&source].clone()
@@ -194,19 +234,38 @@ impl Finder<'_, '_> {
 
     fn promised(&self, source: Value, kind: Promise, width: u32, sign: Sign) -> Option<Vec<Fact>> {
         let claim = match kind {
-            Promise::Monotone => Claim::Ordered { rises: true, strict: false, sign },
+            Promise::Monotone => Claim::Ordered {
+                rises: true,
+                strict: false,
+                sign,
+            },
             Promise::Injective => Claim::Injective,
             Promise::Freeze | Promise::Thaw => return None,
         };
         let Inst { args, block, .. } = &self.g[source];
-        let section = Section { start: args[0], count: args[1], width, after_edge: None, after_block: *block };
-        Some(vec![Fact { claim, section, source, since: Point::After(source), own: Vec::new() }])
+        let section = Section {
+            start: args[0],
+            count: args[1],
+            width,
+            after_edge: None,
+            after_block: *block,
+        };
+        Some(vec![Fact {
+            claim,
+            section,
+            source,
+            since: Point::After(source),
+            own: Vec::new(),
+        }])
     }
 }
 
 impl<'c> Query<'_, 'c> {
     fn all_facts(&mut self) -> Vec<z3::ast::Bool<'c>> {
-        self.known_facts().into_iter().map(|(_, name)| name).collect()
+        self.known_facts()
+            .into_iter()
+            .map(|(_, name)| name)
+            .collect()
     }
 
     fn shows(&self, facts: &[z3::ast::Bool<'c>], claim: &z3::ast::Bool<'c>) -> bool {

@@ -9,9 +9,9 @@ use super::{Layout, lanes};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
+use crate::plan::MAX_OWNED_BYTES;
 use crate::plan::{Plan, Slot, Strategy};
 use crate::slice::Slice;
-use crate::plan::MAX_OWNED_BYTES;
 use compass_abi::{Kind, PAYS_ALONE};
 
 /// Where a body's accesses go.
@@ -47,21 +47,49 @@ impl Variant {
     /// The bodies that are worth timing, the plainest first. There are at most four.
     pub fn all(g: &Graph, plan: &Plan, strategy: &Strategy) -> Vec<Variant> {
         let (top, rewrites) = (plan.nest.top, &plan.rewrites);
-        let memory = if strategy.kind == Kind::Private { Memory::Private } else { Memory::Shared };
+        let memory = if strategy.kind == Kind::Private {
+            Memory::Private
+        } else {
+            Memory::Shared
+        };
         let free = strategy.kind == Kind::Independent;
-        let lanes = rewrites.lanes.iter().filter(|&(&of, _)| memory == Memory::Shared && (free || of != top));
-        let has_rows = g.family(top).into_iter().any(|of| of != top && is_row(g, plan, of));
+        let lanes = rewrites
+            .lanes
+            .iter()
+            .filter(|&(&of, _)| memory == Memory::Shared && (free || of != top));
+        let has_rows = g
+            .family(top)
+            .into_iter()
+            .any(|of| of != top && is_row(g, plan, of));
         let mut tunings = vec![Tuning::Plain];
         if !rewrites.searches.is_empty() && memory == Memory::Shared {
             tunings.push(Tuning::Merge);
-        } else if let Some(bits) = lanes.map(|(_, lanes)| lanes.bits).max().filter(|_| strategy.kind != Kind::Streamed) {
-            tunings.extend([Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)].into_iter().take(if bits == 64 { 2 } else { 1 }));
+        } else if let Some(bits) = lanes
+            .map(|(_, lanes)| lanes.bits)
+            .max()
+            .filter(|_| strategy.kind != Kind::Streamed)
+        {
+            tunings.extend(
+                [Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)]
+                    .into_iter()
+                    .take(if bits == 64 { 2 } else { 1 }),
+            );
         } else {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
-            tunings.extend((!rewrites.prefetches.is_empty() && memory == Memory::Shared).then_some(Tuning::Prefetch));
+            tunings.extend(
+                (!rewrites.prefetches.is_empty() && memory == Memory::Shared)
+                    .then_some(Tuning::Prefetch),
+            );
         }
         let matters = |tuning| g[top].children.is_empty() || matches!(tuning, Tuning::Lanes(_));
-        tunings.into_iter().map(|tuning| Variant { tuning, memory, free: free && matters(tuning) }).collect()
+        tunings
+            .into_iter()
+            .map(|tuning| Variant {
+                tuning,
+                memory,
+                free: free && matters(tuning),
+            })
+            .collect()
     }
 
     pub fn name(&self) -> &'static str {
@@ -89,7 +117,12 @@ impl Variant {
 
 /// Whether an innermost loop's length changes from one execution to the next.
 fn is_row(g: &Graph, plan: &Plan, of: Loop) -> bool {
-    g[of].children.is_empty() && plan.nest.trips.get(&of).is_some_and(|trips| g.defines(plan.nest.top, trips.last))
+    g[of].children.is_empty()
+        && plan
+            .nest
+            .trips
+            .get(&of)
+            .is_some_and(|trips| g.defines(plan.nest.top, trips.last))
 }
 
 struct Body<'p> {
@@ -105,28 +138,53 @@ struct Body<'p> {
 impl Hooks for Body<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.terms.iter().for_each(|terms| terms.note(c, inst));
-        self.prefetches.iter().for_each(|prefetches| prefetches.before(c, inst));
+        self.prefetches
+            .iter()
+            .for_each(|prefetches| prefetches.before(c, inst));
         false
     }
 
     fn address(&mut self, c: &mut Copier, inst: Value, at: usize, address: Reg) -> Reg {
         let (b, nest, extra) = (c.b, &c.plan.nest, c.params.extra);
         let own = c.g[inst].args[at];
-        let access = nest.accesses.iter().find(|access| access.inst == inst && access.address == own && !nest.relied.contains(&inst));
-        let Some(access) = access.filter(|_| self.variant.memory != Memory::Shared) else { return address };
-        let listed = self.strategy.arrays.iter().zip(0..).find(|(array, _)| array.array == access.array);
+        let access = nest.accesses.iter().find(|access| {
+            access.inst == inst && access.address == own && !nest.relied.contains(&inst)
+        });
+        let Some(access) = access.filter(|_| self.variant.memory != Memory::Shared) else {
+            return address;
+        };
+        let listed = self
+            .strategy
+            .arrays
+            .iter()
+            .zip(0..)
+            .find(|(array, _)| array.array == access.array);
         let given = |slot: Slot| b.on_entry(|| b.read(Ty::WORD, extra, slot));
         match (self.nowhere, listed) {
             (None, None) => address,
             (None, Some((array, number))) => {
-                let (copy, first) = b.on_entry(|| (b.read(Ty::Ptr, extra, number), b.read(Ty::WORD, c.params.whole, array.hull)));
+                let (copy, first) = b.on_entry(|| {
+                    (
+                        b.read(Ty::Ptr, extra, number),
+                        b.read(Ty::WORD, c.params.whole, array.hull),
+                    )
+                });
                 b.offset(copy, b.sub(b.to_word(address), first))
             }
             (Some(nowhere), Some((_, number))) => {
-                let owns = b.cmp(b.sub(b.to_word(address), given(1 + 2 * number)), Pred::ULT, given(2 + 2 * number));
+                let owns = b.cmp(
+                    b.sub(b.to_word(address), given(1 + 2 * number)),
+                    Pred::ULT,
+                    given(2 + 2 * number),
+                );
                 b.select(owns, address, nowhere)
             }
-            (Some(nowhere), None) if nest.accesses.iter().any(|write| write.writes && write.array == access.array) => {
+            (Some(nowhere), None)
+                if nest
+                    .accesses
+                    .iter()
+                    .any(|write| write.writes && write.array == access.array) =>
+            {
                 b.select(b.cmp(given(0), Pred::Ne, 0), address, nowhere)
             }
             (Some(_), None) => address,
@@ -134,8 +192,13 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        self.prefetches.iter().for_each(|prefetches| prefetches.before_loop(c, of));
-        let (Tuning::Lanes(width), lanes) = (self.variant.tuning, c.plan.rewrites.lanes.get(&of)?) else { return None };
+        self.prefetches
+            .iter()
+            .for_each(|prefetches| prefetches.before_loop(c, of));
+        let (Tuning::Lanes(width), lanes) = (self.variant.tuning, c.plan.rewrites.lanes.get(&of)?)
+        else {
+            return None;
+        };
         let until = c.b.count(c.value(c.plan.nest.trips[&of].last), 1);
         Some(lanes::run(c, of, lanes, width, c.b.word(0), until))
     }
@@ -147,13 +210,23 @@ impl Hooks for Body<'_> {
     fn hints(&self, c: &Copier, of: Loop) -> Hints {
         let (g, plan) = (c.g, c.plan);
         let innermost = g[of].children.is_empty();
-        let has_state = !plan.nest.locals.is_empty() || g.insts(of).any(|inst| g[inst].op == Op::Math);
+        let has_state =
+            !plan.nest.locals.is_empty() || g.insts(of).any(|inst| g[inst].op == Op::Math);
         let skips = self.merges.is_some() && plan.rewrites.searches.contains_key(&of);
-        let rest = matches!(self.variant.tuning, Tuning::Lanes(_)) && g[of].parent.is_some_and(|parent| plan.rewrites.lanes.contains_key(&parent));
+        let rest = matches!(self.variant.tuning, Tuning::Lanes(_))
+            && g[of]
+                .parent
+                .is_some_and(|parent| plan.rewrites.lanes.contains_key(&parent));
         Hints {
-            parallel: self.variant.free && of == plan.nest.top && !has_state && self.variant.memory == Memory::Shared,
+            parallel: self.variant.free
+                && of == plan.nest.top
+                && !has_state
+                && self.variant.memory == Memory::Shared,
             scalar: innermost && plan.is_indirect(g, of) || skips,
-            rolled: skips || rest || matches!(self.variant.tuning, Tuning::Rolled | Tuning::Prefetch) && is_row(g, plan, of),
+            rolled: skips
+                || rest
+                || matches!(self.variant.tuning, Tuning::Rolled | Tuning::Prefetch)
+                    && is_row(g, plan, of),
         }
     }
 }
@@ -168,19 +241,26 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
         merges: (variant.tuning == Tuning::Merge).then(|| Merges::new(c)),
         terms: (strategy.kind == Kind::Streamed).then(|| Terms::new(c)),
         prefetches: (variant.tuning == Tuning::Prefetch).then(|| Prefetches::new(c)),
-        nowhere: (variant.memory == Memory::Masked).then(|| b.stack(MAX_OWNED_BYTES as u64, MAX_OWNED_BYTES as u32)),
+        nowhere: (variant.memory == Memory::Masked)
+            .then(|| b.stack(MAX_OWNED_BYTES as u64, MAX_OWNED_BYTES as u32)),
     };
     if let Some(nowhere) = body.nowhere {
         (0..MAX_OWNED_BYTES as Slot / 8).for_each(|slot| b.write(nowhere, slot, b.word(0)));
     }
     start_prepared(c);
-    let carried = g.phis(g[top].header).filter(|&phi| !plan.nest.is_induction(g, phi) && !plan.starts.contains_key(&phi));
+    let carried = g
+        .phis(g[top].header)
+        .filter(|&phi| !plan.nest.is_induction(g, phi) && !plan.starts.contains_key(&phi));
     for phi in carried {
         let (ty, first) = (g[phi].ty, g.first_and_next(phi).0);
         let first = match plan.carried.kinds.get(&phi) {
             Some(Carry::Reduced(op)) => {
                 let bits = Ty::Int(ty.integer_bits().unwrap_or(8 * ty.bytes()));
-                b.convert(b.int(bits, identity(op, ty).expect("it is reduced")), ty, Sign::Signed)
+                b.convert(
+                    b.int(bits, identity(op, ty).expect("it is reduced")),
+                    ty,
+                    Sign::Signed,
+                )
             }
             _ => c.value(first),
         };
@@ -188,7 +268,10 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
     }
 
     let mut from = c.params.lo;
-    if let (Tuning::Lanes(width), Some(lanes)) = (variant.tuning, plan.rewrites.lanes.get(&top).filter(|_| variant.free)) {
+    if let (Tuning::Lanes(width), Some(lanes)) = (
+        variant.tuning,
+        plan.rewrites.lanes.get(&top).filter(|_| variant.free),
+    ) {
         from = lanes::run(c, top, lanes, width, from, c.params.hi);
         b.when(b.cmp(c.params.hi, Pred::SLE, from), || b.give(0));
     }
@@ -199,15 +282,31 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
             b.write(record, slot, c.pending(phi));
         }
     }
-    layout.latest().for_each(|(value, slot)| b.write(record, slot, c.value(value)));
+    layout
+        .latest()
+        .for_each(|(value, slot)| b.write(record, slot, c.value(value)));
 }
 
 /// Steps the thread's copies of the cursors as the chunk would.
 pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
-    let variant = Variant { tuning: Tuning::Plain, memory: Memory::Private, free: false };
+    let variant = Variant {
+        tuning: Tuning::Plain,
+        memory: Memory::Private,
+        free: false,
+    };
     c.slice = Some(slice.clone());
     start_prepared(c);
-    c.run(c.params.lo, &mut Body { variant, strategy, merges: None, terms: None, prefetches: None, nowhere: None });
+    c.run(
+        c.params.lo,
+        &mut Body {
+            variant,
+            strategy,
+            merges: None,
+            terms: None,
+            prefetches: None,
+            nowhere: None,
+        },
+    );
 }
 
 /// Merges a chunk's values into the whole call's. Called with no iterations, it prepares them.
@@ -215,7 +314,10 @@ pub fn fold(c: &mut Copier, layout: &Layout) {
     let (b, g, plan) = (c.b, c.g, c.plan);
     let (record, whole) = (c.params.record, c.params.whole);
     b.when(b.cmp(c.params.hi, Pred::Eq, 0), || {
-        layout.ends.iter().for_each(|(&phi, &slot)| b.write(whole, slot, c.value(g.first_and_next(phi).0)));
+        layout
+            .ends
+            .iter()
+            .for_each(|(&phi, &slot)| b.write(whole, slot, c.value(g.first_and_next(phi).0)));
         b.give(0);
     });
     let sides = |phi: Value| [whole, record].map(|side| b.read(g[phi].ty, side, layout.ends[&phi]));
@@ -228,7 +330,17 @@ pub fn fold(c: &mut Copier, layout: &Layout) {
                 let mut counts = sides(*taken)[1];
                 if let Some(contest) = contest {
                     let [held, candidate] = sides(contest.best);
-                    let args: Vec<_> = g[contest.test].args.iter().map(|&arg| if arg == contest.candidate { candidate } else { held }).collect();
+                    let args: Vec<_> = g[contest.test]
+                        .args
+                        .iter()
+                        .map(|&arg| {
+                            if arg == contest.candidate {
+                                candidate
+                            } else {
+                                held
+                            }
+                        })
+                        .collect();
                     let outcome = b.op(g[contest.test].op.clone(), Ty::BOOL, &args);
                     counts = b.and(counts, b.cmp(outcome, Pred::Eq, b.truth(contest.wins)));
                 }
@@ -237,6 +349,10 @@ pub fn fold(c: &mut Copier, layout: &Layout) {
             Carry::Taken | Carry::Summed | Carry::Replayed | Carry::Streamed(_) => {}
         }
     }
-    merged.into_iter().for_each(|(phi, value)| b.write(whole, layout.ends[&phi], value));
-    layout.latest().for_each(|(value, slot)| b.write(whole, slot, b.read(g[value].ty, record, slot)));
+    merged
+        .into_iter()
+        .for_each(|(phi, value)| b.write(whole, layout.ends[&phi], value));
+    layout
+        .latest()
+        .for_each(|(value, slot)| b.write(whole, slot, b.read(g[value].ty, record, slot)));
 }

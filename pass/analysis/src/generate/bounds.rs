@@ -28,11 +28,17 @@ pub struct Range {
 
 impl Range {
     pub fn empty(b: &Builder) -> Range {
-        Range { lo: b.word(i64::MAX), hi: b.word(i64::MIN) }
+        Range {
+            lo: b.word(i64::MAX),
+            hi: b.word(i64::MIN),
+        }
     }
 
     pub fn read(b: &Builder, record: Reg, slot: Slot) -> Range {
-        Range { lo: b.read(Ty::WORD, record, slot), hi: b.read(Ty::WORD, record, slot + 1) }
+        Range {
+            lo: b.read(Ty::WORD, record, slot),
+            hi: b.read(Ty::WORD, record, slot + 1),
+        }
     }
 
     pub fn write(self, b: &Builder, record: Reg, slot: Slot) {
@@ -41,7 +47,10 @@ impl Range {
     }
 
     pub fn union(self, b: &Builder, other: Range) -> Range {
-        Range { lo: b.min(self.lo, other.lo), hi: b.max(self.hi, other.hi) }
+        Range {
+            lo: b.min(self.lo, other.lo),
+            hi: b.max(self.hi, other.hi),
+        }
     }
 
     pub fn is_empty(self, b: &Builder) -> Reg {
@@ -59,16 +68,26 @@ impl Range {
 
     /// Whether their union has no hole.
     pub fn joins(self, b: &Builder, other: Range) -> Reg {
-        let touch = b.and(b.cmp(self.lo, Pred::SLE, other.hi), b.cmp(other.lo, Pred::SLE, self.hi));
+        let touch = b.and(
+            b.cmp(self.lo, Pred::SLE, other.hi),
+            b.cmp(other.lo, Pred::SLE, self.hi),
+        );
         b.or(touch, b.or(self.is_empty(b), other.is_empty(b)))
     }
 
     /// Moves each end by the less and the greater of two products.
     pub fn stretch(self, c: &mut Copier, factor: &Poly, by: [Reg; 2], narrow: bool) -> Range {
         let b = c.b;
-        if let Some(factor) = factor.as_constant().filter(|factor| narrow && factor.unsigned_abs() <= SMALL_FACTOR) {
-            let [low, high] = if factor < 0 { [by[1], by[0]] } else { by }.map(|end| b.mul(end, factor));
-            return Range { lo: b.add(self.lo, low), hi: b.add(self.hi, high) };
+        if let Some(factor) = factor
+            .as_constant()
+            .filter(|factor| narrow && factor.unsigned_abs() <= SMALL_FACTOR)
+        {
+            let [low, high] =
+                if factor < 0 { [by[1], by[0]] } else { by }.map(|end| b.mul(end, factor));
+            return Range {
+                lo: b.add(self.lo, low),
+                hi: b.add(self.hi, high),
+            };
         }
         let factor = c.poly(factor);
         self.stretch_by(b, factor, by)
@@ -77,12 +96,17 @@ impl Range {
     fn stretch_by(self, b: &Builder, factor: Reg, by: [Reg; 2]) -> Range {
         let wide = |value| b.convert(value, Ty::Int(128), Sign::Signed);
         let products = by.map(|end| b.mul(wide(factor), wide(end)));
-        let fits = products.map(|product| b.cmp(b.add(product, MAX_PRODUCT), Pred::ULT, 2 * MAX_PRODUCT));
-        let sane = [self.lo, self.hi].map(|end| b.cmp(b.add(end, 4 * MAX_PRODUCT), Pred::ULT, 8 * MAX_PRODUCT));
+        let fits =
+            products.map(|product| b.cmp(b.add(product, MAX_PRODUCT), Pred::ULT, 2 * MAX_PRODUCT));
+        let sane = [self.lo, self.hi]
+            .map(|end| b.cmp(b.add(end, 4 * MAX_PRODUCT), Pred::ULT, 8 * MAX_PRODUCT));
         let fits = b.and(b.and(fits[0], fits[1]), b.and(sane[0], sane[1]));
         let [first, second] = products.map(|product| b.to_word(product));
         let lo = b.select(fits, b.add(self.lo, b.min(first, second)), -4 * MAX_PRODUCT);
-        Range { lo, hi: b.select(fits, b.add(self.hi, b.max(first, second)), 4 * MAX_PRODUCT) }
+        Range {
+            lo,
+            hi: b.select(fits, b.add(self.hi, b.max(first, second)), 4 * MAX_PRODUCT),
+        }
     }
 }
 
@@ -96,11 +120,17 @@ pub struct Hull {
 impl Hull {
     pub fn new(b: &Builder) -> Hull {
         let empty = Range::empty(b);
-        Hull { lo: b.var(empty.lo), hi: b.var(empty.hi) }
+        Hull {
+            lo: b.var(empty.lo),
+            hi: b.var(empty.hi),
+        }
     }
 
     pub fn get(self, b: &Builder) -> Range {
-        Range { lo: b.get(self.lo), hi: b.get(self.hi) }
+        Range {
+            lo: b.get(self.lo),
+            hi: b.get(self.hi),
+        }
     }
 
     pub fn set(self, b: &Builder, range: Range) {
@@ -116,7 +146,10 @@ impl Hull {
 fn last_step(c: &mut Copier, sweep: &Sweep) -> Reg {
     let b = c.b;
     let last = sweep.last.map(|last| c.value(last));
-    b.umin(last.unwrap_or_else(|| b.sub(b.sub(c.params.hi, c.params.lo), 1)), MAX_STEPS)
+    b.umin(
+        last.unwrap_or_else(|| b.sub(b.sub(c.params.hi, c.params.lo), 1)),
+        MAX_STEPS,
+    )
 }
 
 /// The range of a span without its gather, and with only the given sweeps.
@@ -125,12 +158,21 @@ pub fn swept(c: &mut Copier, span: &Span, sweeps: &[Sweep]) -> Range {
     let lo = c.poly(&span.base);
     let size = match span.size {
         Size::Fixed(bytes) => b.word(bytes),
-        Size::Varying(value) => b.umin(b.convert(c.value(value), Ty::WORD, Sign::Unsigned), MAX_PRODUCT),
+        Size::Varying(value) => b.umin(
+            b.convert(c.value(value), Ty::WORD, Sign::Unsigned),
+            MAX_PRODUCT,
+        ),
     };
-    sweeps.iter().fold(Range { lo, hi: b.add(lo, size) }, |range, sweep| {
-        let last = last_step(c, sweep);
-        range.stretch(c, &sweep.stride, [b.word(0), last], true)
-    })
+    sweeps.iter().fold(
+        Range {
+            lo,
+            hi: b.add(lo, size),
+        },
+        |range, sweep| {
+            let last = last_step(c, sweep);
+            range.stretch(c, &sweep.stride, [b.word(0), last], true)
+        },
+    )
 }
 
 /// Runs `then` with the range of a span, unless the span has no bytes.
@@ -146,8 +188,19 @@ pub fn with_range(c: &mut Copier, span: &Span, then: impl FnOnce(&mut Copier, Ra
 
 /// Runs `body` with each of `count` elements, from the one at `start`, as its address. Adjacent
 /// elements get a loop of their own, which LLVM can vectorise.
-pub fn each_element(b: &Builder, start: Reg, count: Reg, stride: (&Poly, Reg), width: i64, body: impl Fn(Reg, Reg)) {
-    let walk = |stride: Reg| b.each(b.word(0), count, 1, Hints::default(), |at| body(b.offset(start, b.mul(at, stride)), stride));
+pub fn each_element(
+    b: &Builder,
+    start: Reg,
+    count: Reg,
+    stride: (&Poly, Reg),
+    width: i64,
+    body: impl Fn(Reg, Reg),
+) {
+    let walk = |stride: Reg| {
+        b.each(b.word(0), count, 1, Hints::default(), |at| {
+            body(b.offset(start, b.mul(at, stride)), stride)
+        })
+    };
     if stride.0.as_constant().is_some() {
         return walk(stride.1);
     }
@@ -168,43 +221,89 @@ pub struct Run {
 impl Run {
     pub fn new(b: &Builder) -> Run {
         let zero = || b.var(b.word(0));
-        Run { start: zero(), count: zero(), terms: [zero(), zero(), zero(), zero()] }
+        Run {
+            start: zero(),
+            count: zero(),
+            terms: [zero(), zero(), zero(), zero()],
+        }
     }
 
     pub fn add(&self, c: &mut Copier, span: &Span, gather: &Gather, hull: Hull) {
         let (b, g, top) = (c.b, c.g, c.plan.nest.top);
         let (start, range) = (c.poly(&gather.start), swept(c, span, &span.sweeps));
-        let terms = [range.lo, range.hi, c.poly(&gather.slope), c.poly(&gather.run.stride)];
-        let mut follows = b.cmp(b.add(b.get(self.start), b.mul(b.get(self.count), terms[3])), Pred::Eq, start);
-        let others = Span { gather: None, ..span.clone() };
-        let mut shared = others.values().chain(gather.slope.values()).chain(gather.run.stride.values());
+        let terms = [
+            range.lo,
+            range.hi,
+            c.poly(&gather.slope),
+            c.poly(&gather.run.stride),
+        ];
+        let mut follows = b.cmp(
+            b.add(b.get(self.start), b.mul(b.get(self.count), terms[3])),
+            Pred::Eq,
+            start,
+        );
+        let others = Span {
+            gather: None,
+            ..span.clone()
+        };
+        let mut shared = others
+            .values()
+            .chain(gather.slope.values())
+            .chain(gather.run.stride.values());
         if shared.any(|value| g.defines(top, value)) {
-            follows = self.terms.iter().zip(terms).fold(follows, |all, (&old, new)| b.and(all, b.cmp(b.get(old), Pred::Eq, new)));
+            follows = self
+                .terms
+                .iter()
+                .zip(terms)
+                .fold(follows, |all, (&old, new)| {
+                    b.and(all, b.cmp(b.get(old), Pred::Eq, new))
+                });
         }
         b.seldom(b.not(follows), || {
             self.scan(c, gather, hull);
             b.set(self.start, start);
             b.set(self.count, b.word(0));
         });
-        self.terms.iter().zip(terms).for_each(|(&var, term)| b.set(var, term));
+        self.terms
+            .iter()
+            .zip(terms)
+            .for_each(|(&var, term)| b.set(var, term));
         b.update(self.count, Bin::Add, b.add(last_step(c, &gather.run), 1));
     }
 
     pub fn scan(&self, c: &mut Copier, gather: &Gather, hull: Hull) {
         let b = c.b;
-        let (bits, sign) = (c.g[gather.index.value].ty.integer_bits().expect("an index"), gather.index.sign());
+        let (bits, sign) = (
+            c.g[gather.index.value].ty.integer_bits().expect("an index"),
+            gather.index.sign(),
+        );
         let (start, count) = (b.get(self.start), b.get(self.count));
         b.when(b.cmp(count, Pred::Ne, 0), || {
             let [lo, hi, slope, stride] = self.terms.map(|var| b.get(var));
-            let stride = gather.run.stride.as_constant().map_or(stride, |stride| b.word(stride));
+            let stride = gather
+                .run
+                .stride
+                .as_constant()
+                .map_or(stride, |stride| b.word(stride));
             let first = b.load(Ty::Int(bits), start);
             let (least, greatest) = (b.var(first), b.var(first));
-            let [min, max] = if sign == Sign::Signed { [Bin::SMin, Bin::SMax] } else { [Bin::UMin, Bin::UMax] };
-            each_element(b, start, count, (&gather.run.stride, stride), (bits / 8).into(), |address, _| {
-                let index = b.load(Ty::Int(bits), address);
-                b.update(least, min, index);
-                b.update(greatest, max, index);
-            });
+            let [min, max] = if sign == Sign::Signed {
+                [Bin::SMin, Bin::SMax]
+            } else {
+                [Bin::UMin, Bin::UMax]
+            };
+            each_element(
+                b,
+                start,
+                count,
+                (&gather.run.stride, stride),
+                (bits / 8).into(),
+                |address, _| {
+                    let index = b.load(Ty::Int(bits), address);
+                    b.update(least, min, index);
+                    b.update(greatest, max, index);
+                },
+            );
             let ends = [least, greatest].map(|end| b.convert(b.get(end), Ty::WORD, sign));
             let range = match gather.slope.as_constant() {
                 Some(_) => Range { lo, hi }.stretch(c, &gather.slope, ends, bits <= 32),

@@ -45,11 +45,17 @@ macro_rules! binary {
 
 impl Builder {
     pub fn new(name: &str) -> Builder {
-        let mut code = Code { name: name.into(), ..Code::default() };
+        let mut code = Code {
+            name: name.into(),
+            ..Code::default()
+        };
         // The first block holds only what is set up once, and leads to the second.
         code.ends.push(End::Jump(Label::new(1)));
         let at = Cell::new(code.ends.push(End::Unreachable));
-        Builder { code: RefCell::new(code), at }
+        Builder {
+            code: RefCell::new(code),
+            at,
+        }
     }
 
     pub fn finish(self) -> Code {
@@ -61,7 +67,15 @@ impl Builder {
     }
 
     pub fn emit(&self, action: Action, ty: Ty, args: &[Reg]) -> Reg {
-        let instr = Instr { action, ty, args: args.to_vec(), label: self.at.get(), flags: Flags::empty(), origin: None, class: None };
+        let instr = Instr {
+            action,
+            ty,
+            args: args.to_vec(),
+            label: self.at.get(),
+            flags: Flags::empty(),
+            origin: None,
+            class: None,
+        };
         self.code.borrow_mut().instrs.push(instr)
     }
 
@@ -103,7 +117,9 @@ impl Builder {
 
     /// An addition of numbers too small to wrap.
     pub fn count(&self, left: Reg, right: impl Operand) -> Reg {
-        self.amend(self.add(left, right), |instr| instr.flags = Flags::NSW | Flags::NUW)
+        self.amend(self.add(left, right), |instr| {
+            instr.flags = Flags::NSW | Flags::NUW
+        })
     }
 
     pub fn not(&self, truth: Reg) -> Reg {
@@ -111,7 +127,11 @@ impl Builder {
     }
 
     pub fn cmp(&self, left: Reg, pred: Pred, right: impl Operand) -> Reg {
-        self.op(Op::Cmp(pred), Ty::BOOL, &[left, right.reg(self, self.ty(left))])
+        self.op(
+            Op::Cmp(pred),
+            Ty::BOOL,
+            &[left, right.reg(self, self.ty(left))],
+        )
     }
 
     pub fn select(&self, condition: Reg, yes: Reg, no: impl Operand) -> Reg {
@@ -146,15 +166,27 @@ impl Builder {
     }
 
     pub fn load(&self, ty: Ty, address: Reg) -> Reg {
-        self.op(Op::Load { align: 1 }, ty, &[self.convert(address, Ty::Ptr, Sign::Signed)])
+        self.op(
+            Op::Load { align: 1 },
+            ty,
+            &[self.convert(address, Ty::Ptr, Sign::Signed)],
+        )
     }
 
     pub fn read(&self, ty: Ty, block: Reg, slot: Slot) -> Reg {
-        self.op(Op::Load { align: 8 }, ty, &[self.offset(block, 8 * i64::from(slot))])
+        self.op(
+            Op::Load { align: 8 },
+            ty,
+            &[self.offset(block, 8 * i64::from(slot))],
+        )
     }
 
     pub fn write(&self, block: Reg, slot: Slot, value: Reg) {
-        self.op(Op::Store { align: 8 }, Ty::Void, &[self.offset(block, 8 * i64::from(slot)), value]);
+        self.op(
+            Op::Store { align: 8 },
+            Ty::Void,
+            &[self.offset(block, 8 * i64::from(slot)), value],
+        );
     }
 
     pub fn stack(&self, bytes: u64, align: u32) -> Reg {
@@ -232,7 +264,10 @@ impl Builder {
     }
 
     pub fn open(&self) -> Cycle {
-        let cycle = Cycle { start: self.label(), exit: self.label() };
+        let cycle = Cycle {
+            start: self.label(),
+            exit: self.label(),
+        };
         self.fall_to(cycle.start);
         cycle
     }

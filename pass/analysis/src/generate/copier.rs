@@ -29,7 +29,12 @@ impl Context {
     }
 
     pub fn values(&self) -> Vec<(Value, Slot)> {
-        self.0.borrow().0.iter().map(|(&value, &slot)| (value, slot)).collect()
+        self.0
+            .borrow()
+            .0
+            .iter()
+            .map(|(&value, &slot)| (value, slot))
+            .collect()
     }
 }
 
@@ -93,14 +98,38 @@ pub struct Copier<'a> {
 impl<'a> Copier<'a> {
     pub fn new(b: &'a Builder, g: &'a Graph, plan: &'a Plan, context: &'a Context) -> Self {
         let types = [Ty::Ptr, Ty::WORD, Ty::WORD, Ty::Ptr, Ty::Ptr, Ty::Ptr];
-        let [context_reg, lo, hi, record, whole, extra] = b.on_entry(|| std::array::from_fn(|at| b.emit(Action::Param(at as u32), types[at], &[])));
-        let params = Params { context: context_reg, lo, hi, record, whole, extra };
+        let [context_reg, lo, hi, record, whole, extra] = b.on_entry(|| {
+            std::array::from_fn(|at| b.emit(Action::Param(at as u32), types[at], &[]))
+        });
+        let params = Params {
+            context: context_reg,
+            lo,
+            hi,
+            record,
+            whole,
+            extra,
+        };
         let (map, vars) = Default::default();
-        Copier { b, g, plan, params, context, slice: None, left_out: Vec::new(), side_exit: None, classed: false, map, vars }
+        Copier {
+            b,
+            g,
+            plan,
+            params,
+            context,
+            slice: None,
+            left_out: Vec::new(),
+            side_exit: None,
+            classed: false,
+            map,
+            vars,
+        }
     }
 
     pub fn keeps(&self, value: Value) -> bool {
-        self.slice.as_ref().is_none_or(|slice| slice.values.contains(&value)) && !self.left_out.iter().any(|set| set.contains(&value))
+        self.slice
+            .as_ref()
+            .is_none_or(|slice| slice.values.contains(&value))
+            && !self.left_out.iter().any(|set| set.contains(&value))
     }
 
     pub fn value(&mut self, value: Value) -> Reg {
@@ -112,10 +141,19 @@ impl<'a> Copier<'a> {
         let is_local = inst.ty == Ty::Ptr && nest.is_local(g, value);
         let reg = match inst.op {
             Op::Int(int) => return b.int(inst.ty, int),
-            Op::Constant => return b.emit(Action::Host(inst.origin.expect("a constant is the host's")), inst.ty, &[]),
+            Op::Constant => {
+                return b.emit(
+                    Action::Host(inst.origin.expect("a constant is the host's")),
+                    inst.ty,
+                    &[],
+                );
+            }
             Op::Stack { bytes, align } if is_local => b.stack(bytes, align),
             _ if is_local || g.defines(nest.top, value) => {
-                assert!(inst.op.is_pure(), "{value} is used where it has not been copied");
+                assert!(
+                    inst.op.is_pure(),
+                    "{value} is used where it has not been copied"
+                );
                 let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg)).collect();
                 return self.like(value, &args);
             }
@@ -129,20 +167,41 @@ impl<'a> Copier<'a> {
     pub fn like(&self, value: Value, args: &[Reg]) -> Reg {
         let (g, inst) = (self.g, &self.g[value]);
         // An inspector may see stale values, and a partial sum may wrap where the whole does not.
-        let steps = || self.plan.nest.users(value).iter().any(|&user| Induction::of(g, user).is_some_and(|_| g.first_and_next(user).1 == value));
-        let may_wrap = self.slice.is_some() && !steps() || self.plan.carried.partial.contains(&value) || self.plan.tallies.contains(&value);
-        self.b.amend(self.b.op(inst.op.clone(), inst.ty, args), |instr| {
-            instr.flags = if may_wrap { Flags::empty() } else { inst.flags & Flags::POISON };
-            instr.origin = inst.origin;
-            instr.class = self.plan.classes.get(&value).copied().filter(|_| self.classed);
-        })
+        let steps = || {
+            self.plan.nest.users(value).iter().any(|&user| {
+                Induction::of(g, user).is_some_and(|_| g.first_and_next(user).1 == value)
+            })
+        };
+        let may_wrap = self.slice.is_some() && !steps()
+            || self.plan.carried.partial.contains(&value)
+            || self.plan.tallies.contains(&value);
+        self.b
+            .amend(self.b.op(inst.op.clone(), inst.ty, args), |instr| {
+                instr.flags = if may_wrap {
+                    Flags::empty()
+                } else {
+                    inst.flags & Flags::POISON
+                };
+                instr.origin = inst.origin;
+                instr.class = self
+                    .plan
+                    .classes
+                    .get(&value)
+                    .copied()
+                    .filter(|_| self.classed);
+            })
     }
 
     pub fn poly(&mut self, poly: &Poly) -> Reg {
         let b = self.b;
         poly.terms().fold(b.word(0), |sum, (product, factor)| {
-            let leaves = product.iter().map(|leaf| b.convert(self.value(leaf.value), Ty::WORD, leaf.sign()));
-            b.add(leaves.fold(b.word(factor), |term, leaf| b.mul(leaf, term)), sum)
+            let leaves = product
+                .iter()
+                .map(|leaf| b.convert(self.value(leaf.value), Ty::WORD, leaf.sign()));
+            b.add(
+                leaves.fold(b.word(factor), |term, leaf| b.mul(leaf, term)),
+                sum,
+            )
         })
     }
 
@@ -157,7 +216,10 @@ impl<'a> Copier<'a> {
     }
 
     fn var(&mut self, value: Value) -> Var {
-        *self.vars.entry(value).or_insert_with(|| self.b.declare(self.g[value].ty))
+        *self
+            .vars
+            .entry(value)
+            .or_insert_with(|| self.b.declare(self.g[value].ty))
     }
 
     /// Sets the value that a phi or a counter has when its block next starts.
@@ -193,7 +255,10 @@ impl<'a> Copier<'a> {
         let cycle = b.open();
         self.iteration(top, hooks);
         self.cross(g[top].latch, g[top].header, hooks);
-        b.leave_if(b.cmp(self.pending(g[top].counter), Pred::Eq, self.params.hi), cycle.exit);
+        b.leave_if(
+            b.cmp(self.pending(g[top].counter), Pred::Eq, self.params.hi),
+            cycle.exit,
+        );
         b.close(cycle, hooks.hints(self, top));
     }
 
@@ -249,10 +314,21 @@ impl<'a> Copier<'a> {
         hooks.block_end(self, block);
     }
 
-    fn branch(&mut self, block: Block, labels: &mut FxHashMap<Block, Label>, hooks: &mut impl Hooks) {
+    fn branch(
+        &mut self,
+        block: Block,
+        labels: &mut FxHashMap<Block, Label>,
+        hooks: &mut impl Hooks,
+    ) {
         let (b, g, nest) = (self.b, self.g, &self.plan.nest);
         let tested = self.side_exit.is_some() && nest.side_exits.contains(&block);
-        if !tested && (!nest.forks(g, block) || self.slice.as_ref().is_some_and(|slice| !slice.branches.contains(&block))) {
+        if !tested
+            && (!nest.forks(g, block)
+                || self
+                    .slice
+                    .as_ref()
+                    .is_some_and(|slice| !slice.branches.contains(&block)))
+        {
             return self.follow(block, nest.join(block), labels, hooks);
         }
         let targets: Vec<_> = g[block].succs.iter().map(|_| b.label()).collect();
@@ -271,7 +347,13 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn follow(&mut self, from: Block, to: Block, labels: &mut FxHashMap<Block, Label>, hooks: &mut impl Hooks) {
+    fn follow(
+        &mut self,
+        from: Block,
+        to: Block,
+        labels: &mut FxHashMap<Block, Label>,
+        hooks: &mut impl Hooks,
+    ) {
         let (b, g) = (self.b, self.g);
         let label = *labels.entry(to).or_insert_with(|| b.label());
         let Some(of) = g.headed_by(to) else {
@@ -284,7 +366,10 @@ impl<'a> Copier<'a> {
         }
         self.cross(from, to, hooks);
         if let Some(done) = hooks.lead(self, of) {
-            let (latch, exit) = g.exits(of).find(|&(from, _)| from == g[of].latch).expect("it is counted");
+            let (latch, exit) = g
+                .exits(of)
+                .find(|&(from, _)| from == g[of].latch)
+                .expect("it is counted");
             let (finished, onward) = (b.label(), b.label());
             let last = self.value(self.plan.nest.trips[&of].last);
             b.end(End::Branch(b.cmp(last, Pred::ULT, done), finished, onward));
@@ -300,7 +385,11 @@ impl<'a> Copier<'a> {
     fn cross(&mut self, from: Block, to: Block, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         if let Some(of) = g.headed_by(to) {
-            let next = if g.contains(of, from) { b.count(self.map[&g[of].counter], 1) } else { b.word(0) };
+            let next = if g.contains(of, from) {
+                b.count(self.map[&g[of].counter], 1)
+            } else {
+                b.word(0)
+            };
             self.set(g[of].counter, next);
         }
         for phi in g.phis(to) {

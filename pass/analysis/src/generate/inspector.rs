@@ -57,16 +57,35 @@ impl Probes<'_> {
                 }
                 Sink::Read(hull, fine) => {
                     let written = hull.get(b);
-                    b.update(fine, Bin::And, b.and(b.cmp(written.lo, Pred::SLE, range.lo), b.cmp(range.hi, Pred::SLE, written.hi)));
+                    b.update(
+                        fine,
+                        Bin::And,
+                        b.and(
+                            b.cmp(written.lo, Pred::SLE, range.lo),
+                            b.cmp(range.hi, Pred::SLE, written.hi),
+                        ),
+                    );
                 }
                 Sink::Report(tag) => {
                     let iteration = c.value(c.g[c.plan.nest.top].counter);
-                    b.emit(Action::Runtime("compass_touch"), Ty::Void, &[c.params.extra, iteration, range.lo, range.hi, b.word(tag as i64)]);
+                    b.emit(
+                        Action::Runtime("compass_touch"),
+                        Ty::Void,
+                        &[
+                            c.params.extra,
+                            iteration,
+                            range.lo,
+                            range.hi,
+                            b.word(tag as i64),
+                        ],
+                    );
                 }
             });
         }
         for &(first, second, check) in self.watched.iter().filter(|_| fired) {
-            b.seldom(b.not(first.get(b).is_apart(b, second.get(b))), || b.give(check as i64 + 1));
+            b.seldom(b.not(first.get(b).is_apart(b, second.get(b))), || {
+                b.give(check as i64 + 1)
+            });
         }
     }
 
@@ -95,14 +114,20 @@ impl Hooks for Probes<'_> {
 
     fn block_start(&mut self, c: &mut Copier, block: Block) {
         if block == c.g[c.plan.nest.top].header {
-            self.iterations.iter().for_each(|hulls| hulls.own.set(c.b, Range::empty(c.b)));
+            self.iterations
+                .iter()
+                .for_each(|hulls| hulls.own.set(c.b, Range::empty(c.b)));
         }
     }
 
     fn block_end(&mut self, c: &mut Copier, block: Block) {
         let b = c.b;
         self.fire(c, Place::End(block));
-        for PerIteration { own, all, flags } in self.iterations.iter().filter(|_| block == c.g[c.plan.nest.top].latch) {
+        for PerIteration { own, all, flags } in self
+            .iterations
+            .iter()
+            .filter(|_| block == c.g[c.plan.nest.top].latch)
+        {
             let (before, now) = (all.get(b), own.get(b));
             for (&flag, holds) in flags.iter().zip(relations(b, flags.len(), before, now)) {
                 b.update(flag, Bin::And, holds);
@@ -135,39 +160,90 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
     for measure in &pass.measures {
         let all = Hull::new(b);
         let mut per_iteration = |slot, flags: usize| {
-            let (own, flags) = (Hull::new(b), (0..flags).map(|_| b.var(b.truth(true))).collect::<Vec<_>>());
-            probes.iterations.push(PerIteration { own, all, flags: flags.clone() });
+            let (own, flags) = (
+                Hull::new(b),
+                (0..flags).map(|_| b.var(b.truth(true))).collect::<Vec<_>>(),
+            );
+            probes.iterations.push(PerIteration {
+                own,
+                all,
+                flags: flags.clone(),
+            });
             kept.push((slot, all, flags.clone()));
             (own, flags[0])
         };
         match measure {
             Measure::Hull { spans, slot } => {
-                let sink = |span: &Span| if span.gather.is_some() { Sink::Gather(all, Run::new(b)) } else { Sink::Extend(all) };
-                probes.spans.extend(spans.iter().map(|span| (span, sink(span))));
+                let sink = |span: &Span| {
+                    if span.gather.is_some() {
+                        Sink::Gather(all, Run::new(b))
+                    } else {
+                        Sink::Extend(all)
+                    }
+                };
+                probes
+                    .spans
+                    .extend(spans.iter().map(|span| (span, sink(span))));
                 kept.push((*slot, all, Vec::new()));
             }
             Measure::Ordered { spans, slot } => {
                 let (own, _) = per_iteration(*slot, 2);
-                probes.spans.extend(spans.iter().map(|span| (span, Sink::Extend(own))));
+                probes
+                    .spans
+                    .extend(spans.iter().map(|span| (span, Sink::Extend(own))));
             }
-            Measure::Covered { writes, reads, slot } => {
+            Measure::Covered {
+                writes,
+                reads,
+                slot,
+            } => {
                 let (own, fine) = per_iteration(*slot, 1);
-                probes.spans.extend(reads.iter().map(|span| (span, Sink::Read(own, fine))));
-                probes.spans.extend(writes.iter().map(|span| (span, Sink::Written(own, fine))));
+                probes
+                    .spans
+                    .extend(reads.iter().map(|span| (span, Sink::Read(own, fine))));
+                probes
+                    .spans
+                    .extend(writes.iter().map(|span| (span, Sink::Written(own, fine))));
             }
             Measure::Sorted { scan, strict, slot } => sorted(c, scan, *strict, *slot),
-            Measure::Indexed { addresses, range, slot } => {
-                let (base, cursors) = (c.poly(&addresses.base), Range::read(b, c.params.whole, *range));
-                let element = Range { lo: b.add(base, addresses.low), hi: b.add(base, addresses.high) };
-                let range = element.stretch(c, &Poly::constant(addresses.slope), [cursors.lo, cursors.hi], false);
-                b.when(b.cmp(cursors.lo, Pred::SLE, cursors.hi), || all.extend(b, range));
+            Measure::Indexed {
+                addresses,
+                range,
+                slot,
+            } => {
+                let (base, cursors) = (
+                    c.poly(&addresses.base),
+                    Range::read(b, c.params.whole, *range),
+                );
+                let element = Range {
+                    lo: b.add(base, addresses.low),
+                    hi: b.add(base, addresses.high),
+                };
+                let range = element.stretch(
+                    c,
+                    &Poly::constant(addresses.slope),
+                    [cursors.lo, cursors.hi],
+                    false,
+                );
+                b.when(b.cmp(cursors.lo, Pred::SLE, cursors.hi), || {
+                    all.extend(b, range)
+                });
                 kept.push((*slot, all, Vec::new()));
             }
             Measure::Starts => {}
         }
     }
-    let hull_at = |slot: Slot| kept.iter().find(|(own, ..)| *own == slot).expect("it is measured").1;
-    probes.watched = pass.watched.iter().map(|&(first, second, check)| (hull_at(first), hull_at(second), check)).collect();
+    let hull_at = |slot: Slot| {
+        kept.iter()
+            .find(|(own, ..)| *own == slot)
+            .expect("it is measured")
+            .1
+    };
+    probes.watched = pass
+        .watched
+        .iter()
+        .map(|&(first, second, check)| (hull_at(first), hull_at(second), check))
+        .collect();
     if let Some(check) = pass.side_exit {
         let (exit, onward) = (b.label(), b.label());
         b.end(End::Jump(onward));
@@ -179,7 +255,12 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
 
     let finds_starts = matches!(pass.measures[..], [Measure::Starts]);
     let mut firsts = Vec::new();
-    for phi in c.plan.carried.prepared().filter(|phi| pass.slice.values.contains(phi)) {
+    for phi in c
+        .plan
+        .carried
+        .prepared()
+        .filter(|phi| pass.slice.values.contains(phi))
+    {
         let first = match pass.order {
             Order::Chained => b.read(g[phi].ty, c.params.whole, layout.ends[&phi]),
             Order::Any if !finds_starts => b.read(g[phi].ty, record, c.plan.starts[&phi]),
@@ -191,12 +272,19 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
     probes.sweep(c, &pass.slice);
     for (phi, first) in firsts.into_iter().filter(|_| finds_starts) {
         let last = c.pending(phi);
-        let moved = if pass.order == Order::Chained { last } else { b.sub(b.to_word(last), b.to_word(first)) };
+        let moved = if pass.order == Order::Chained {
+            last
+        } else {
+            b.sub(b.to_word(last), b.to_word(first))
+        };
         b.write(record, layout.ends[&phi], moved);
     }
     for (slot, hull, flags) in kept {
         hull.get(b).write(b, record, slot);
-        flags.iter().zip(slot + 2..).for_each(|(&flag, slot)| b.write(record, slot, b.to_word(b.get(flag))));
+        flags
+            .iter()
+            .zip(slot + 2..)
+            .for_each(|(&flag, slot)| b.write(record, slot, b.to_word(b.get(flag))));
     }
 }
 
@@ -205,25 +293,48 @@ fn sorted(c: &mut Copier, scan: &Scan, strict: bool, slot: Slot) {
     let (b, g) = (c.b, c.g);
     let (lo, hi, ty) = (c.params.lo, c.params.hi, g[scan.loads[0].0].ty);
     c.map.insert(g[c.plan.nest.top].counter, lo);
-    let is_last = b.cmp(hi, Pred::Eq, b.read(Ty::WORD, c.params.whole, COUNT_SLOT as Slot));
+    let is_last = b.cmp(
+        hi,
+        Pred::Eq,
+        b.read(Ty::WORD, c.params.whole, COUNT_SLOT as Slot),
+    );
     let count = b.add(b.sub(hi, lo), b.select(is_last, b.word(scan.lead() - 1), 0));
     // Flags as wide as the elements keep the vectorised loop in one register width.
     let [rises, falls] = [(); 2].map(|()| b.var(b.int(ty, -1)));
     let (start, stride) = (c.poly(&scan.address), c.poly(&scan.stride));
-    each_element(b, start, count, (&scan.stride, stride), ty.bytes().into(), |address, stride| {
-        let (own, next) = (b.load(ty, address), b.load(ty, b.offset(address, stride)));
-        let widen = |holds| b.convert(holds, ty, Sign::Signed);
-        b.update(rises, Bin::And, widen(b.cmp(own, if strict { Pred::SLT } else { Pred::SLE }, next)));
-        if strict {
-            b.update(falls, Bin::And, widen(b.cmp(next, Pred::SLT, own)));
-        }
-    });
+    each_element(
+        b,
+        start,
+        count,
+        (&scan.stride, stride),
+        ty.bytes().into(),
+        |address, stride| {
+            let (own, next) = (b.load(ty, address), b.load(ty, b.offset(address, stride)));
+            let widen = |holds| b.convert(holds, ty, Sign::Signed);
+            b.update(
+                rises,
+                Bin::And,
+                widen(b.cmp(own, if strict { Pred::SLT } else { Pred::SLE }, next)),
+            );
+            if strict {
+                b.update(falls, Bin::And, widen(b.cmp(next, Pred::SLT, own)));
+            }
+        },
+    );
     b.write(c.params.record, slot, b.to_word(b.get(rises)));
     b.write(c.params.record, slot + 1, b.to_word(b.get(falls)));
 }
 
 pub fn report(c: &mut Copier, trace: &Trace) {
-    let spans = trace.spans.iter().map(|(span, tag)| (span, Sink::Report(*tag))).collect();
+    let spans = trace
+        .spans
+        .iter()
+        .map(|(span, tag)| (span, Sink::Report(*tag)))
+        .collect();
     start_prepared(c);
-    Probes { spans, ..Probes::default() }.sweep(c, &trace.slice);
+    Probes {
+        spans,
+        ..Probes::default()
+    }
+    .sweep(c, &trace.slice);
 }

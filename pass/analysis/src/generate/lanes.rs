@@ -35,35 +35,82 @@ struct Step<'p> {
 }
 
 /// Runs some of the iterations `from..until`, and returns the first that is left.
-pub fn run<'a>(c: &mut Copier<'a>, of: Loop, lanes: &'a Lanes, width: u32, from: Reg, until: Reg) -> Reg {
+pub fn run<'a>(
+    c: &mut Copier<'a>,
+    of: Loop,
+    lanes: &'a Lanes,
+    width: u32,
+    from: Reg,
+    until: Reg,
+) -> Reg {
     let (b, g) = (c.b, c.g);
     let full = !lanes.across.is_empty();
     // Spare lanes repeat the last iteration, which stores the same values to the same places.
     // Lanes that are loaded as one vector cannot.
-    let narrow = if full { TILE_BITS / lanes.bits } else { 512 / lanes.bits };
-    let tiers = if width > narrow { vec![(width, if full { width } else { narrow + 1 }), (narrow, if full { narrow } else { 2 })] } else { vec![(width, if full { width } else { 2 })] };
+    let narrow = if full {
+        TILE_BITS / lanes.bits
+    } else {
+        512 / lanes.bits
+    };
+    let tiers = if width > narrow {
+        vec![
+            (width, if full { width } else { narrow + 1 }),
+            (narrow, if full { narrow } else { 2 }),
+        ]
+    } else {
+        vec![(width, if full { width } else { 2 })]
+    };
     let next = b.var(from);
     let outer = c.map.clone();
     c.left_out.push(&lanes.varying);
     for (width, least) in tiers {
         let cycle = b.open();
         let first = b.get(next);
-        b.leave_if(b.cmp(b.sub(until, first), Pred::SLT, i64::from(least)), cycle.exit);
+        b.leave_if(
+            b.cmp(b.sub(until, first), Pred::SLT, i64::from(least)),
+            cycle.exit,
+        );
         let count = |lane: u32| {
             let own = b.count(first, i64::from(lane));
-            if lane < least { own } else { b.min(own, b.sub(until, 1)) }
+            if lane < least {
+                own
+            } else {
+                b.min(own, b.sub(until, 1))
+            }
         };
         let counts: Vec<_> = (0..width).map(count).collect();
-        let mut step = Step { lanes, of, width, full, values: FxHashMap::default(), vars: FxHashMap::default() };
+        let mut step = Step {
+            lanes,
+            of,
+            width,
+            full,
+            values: FxHashMap::default(),
+            vars: FxHashMap::default(),
+        };
         for phi in g.phis(g[of].header) {
             let induction = Induction::of(g, phi).expect("the planner checked");
             let start = c.value(induction.first);
-            step.values.insert(phi, Wide::Scalars(counts.iter().map(|&count| c.advance(&induction, start, count)).collect()));
+            step.values.insert(
+                phi,
+                Wide::Scalars(
+                    counts
+                        .iter()
+                        .map(|&count| c.advance(&induction, start, count))
+                        .collect(),
+                ),
+            );
         }
         c.set(g[of].counter, first);
         c.iteration(of, &mut step);
         b.set(next, b.count(first, i64::from(width)));
-        b.close(cycle, Hints { scalar: true, rolled: true, ..Hints::default() });
+        b.close(
+            cycle,
+            Hints {
+                scalar: true,
+                rolled: true,
+                ..Hints::default()
+            },
+        );
         c.map = outer.clone();
     }
     c.left_out.pop();
@@ -78,41 +125,86 @@ fn vector_of(ty: Ty, count: u32) -> Option<Ty> {
 }
 
 fn shuffle(b: &Builder, pair: [Reg; 2], mask: impl Iterator<Item = u32>) -> Reg {
-    let (Ty::Lanes { bits, .. }, mask) = (b.ty(pair[0]), mask.collect::<Vec<_>>()) else { unreachable!("a shuffle is of vectors") };
-    b.emit(Action::Shuffle(mask.clone()), Ty::Lanes { bits, count: mask.len() as u32 }, &pair)
+    let (Ty::Lanes { bits, .. }, mask) = (b.ty(pair[0]), mask.collect::<Vec<_>>()) else {
+        unreachable!("a shuffle is of vectors")
+    };
+    b.emit(
+        Action::Shuffle(mask.clone()),
+        Ty::Lanes {
+            bits,
+            count: mask.len() as u32,
+        },
+        &pair,
+    )
 }
 
 fn concatenate(b: &Builder, parts: &[Reg]) -> Reg {
-    let [first, _, ..] = parts else { return parts[0] };
-    let Ty::Lanes { count, .. } = b.ty(*first) else { unreachable!("the parts are vectors") };
+    let [first, _, ..] = parts else {
+        return parts[0];
+    };
+    let Ty::Lanes { count, .. } = b.ty(*first) else {
+        unreachable!("the parts are vectors")
+    };
     let (low, high) = parts.split_at(parts.len() / 2);
-    shuffle(b, [concatenate(b, low), concatenate(b, high)], 0..count * parts.len() as u32)
+    shuffle(
+        b,
+        [concatenate(b, low), concatenate(b, high)],
+        0..count * parts.len() as u32,
+    )
 }
 
 /// Given a group of `size` elements from each lane's row, gives each column as a vector.
 fn transpose(b: &Builder, rows: &[Reg], size: u32) -> Vec<Reg> {
     let count = size * (TILE_BITS / GROUP_BITS);
     let tile = |rows: &[Reg]| {
-        let stacked = |row: usize| concatenate(b, &rows[row..].iter().copied().step_by(size as usize).collect::<Vec<_>>());
+        let stacked = |row: usize| {
+            concatenate(
+                b,
+                &rows[row..]
+                    .iter()
+                    .copied()
+                    .step_by(size as usize)
+                    .collect::<Vec<_>>(),
+            )
+        };
         let mut vectors: Vec<_> = (0..size as usize).map(stacked).collect();
         for _ in 0..size.ilog2() {
             let (low, high) = vectors.split_at(vectors.len() / 2);
             let interleave = |pair: [Reg; 2], half: u32| {
-                shuffle(b, pair, (0..count).map(|at| at / size * size + half * size / 2 + at % size / 2 + at % 2 * count))
+                shuffle(
+                    b,
+                    pair,
+                    (0..count).map(|at| {
+                        at / size * size + half * size / 2 + at % size / 2 + at % 2 * count
+                    }),
+                )
             };
-            vectors = low.iter().zip(high).flat_map(|(&a, &z)| [0, 1].map(|half| interleave([a, z], half))).collect();
+            vectors = low
+                .iter()
+                .zip(high)
+                .flat_map(|(&a, &z)| [0, 1].map(|half| interleave([a, z], half)))
+                .collect();
         }
         vectors
     };
     let tiles: Vec<_> = rows.chunks(count as usize).map(tile).collect();
-    (0..size as usize).map(|column| concatenate(b, &tiles.iter().map(|tile| tile[column]).collect::<Vec<_>>())).collect()
+    (0..size as usize)
+        .map(|column| {
+            concatenate(
+                b,
+                &tiles.iter().map(|tile| tile[column]).collect::<Vec<_>>(),
+            )
+        })
+        .collect()
 }
 
 impl Step<'_> {
     fn scalar(&self, c: &mut Copier, value: Value, lane: u32) -> Reg {
         match self.values.get(&value) {
             Some(Wide::Scalars(regs)) => regs[lane as usize],
-            Some(Wide::Vector(vector)) => c.b.emit(Action::Extract(lane), c.g[value].ty, &[*vector]),
+            Some(Wide::Vector(vector)) => {
+                c.b.emit(Action::Extract(lane), c.g[value].ty, &[*vector])
+            }
             None => c.value(value),
         }
     }
@@ -122,29 +214,51 @@ impl Step<'_> {
             return *vector;
         }
         let (b, ty) = (c.b, vector_of(c.g[value].ty, self.width).expect("a float"));
-        (0..self.width).fold(b.emit(Action::Poison, ty, &[]), |vector, lane| b.emit(Action::Insert(lane), ty, &[vector, self.scalar(c, value, lane)]))
+        (0..self.width).fold(b.emit(Action::Poison, ty, &[]), |vector, lane| {
+            b.emit(
+                Action::Insert(lane),
+                ty,
+                &[vector, self.scalar(c, value, lane)],
+            )
+        })
     }
 
     /// The value in the form that a phi of its type holds.
     fn parts(&self, c: &mut Copier, value: Value) -> Vec<Reg> {
         match c.g[value].ty {
             Ty::Float(_) => vec![self.vector(c, value)],
-            _ => (0..self.width).map(|lane| self.scalar(c, value, lane)).collect(),
+            _ => (0..self.width)
+                .map(|lane| self.scalar(c, value, lane))
+                .collect(),
         }
     }
 
     fn set(&mut self, b: &Builder, phi: Value, parts: &[Reg]) {
-        let vars = self.vars.entry(phi).or_insert_with(|| parts.iter().map(|&part| b.declare(b.ty(part))).collect());
-        vars.iter().zip(parts).for_each(|(&var, &part)| b.set(var, part));
+        let vars = self
+            .vars
+            .entry(phi)
+            .or_insert_with(|| parts.iter().map(|&part| b.declare(b.ty(part))).collect());
+        vars.iter()
+            .zip(parts)
+            .for_each(|(&var, &part)| b.set(var, part));
     }
 
     fn enter(&mut self, c: &Copier, phi: Value) {
         let parts: Vec<_> = self.vars[&phi].iter().map(|&var| c.b.get(var)).collect();
-        self.values.insert(phi, if matches!(c.g[phi].ty, Ty::Float(_)) { Wide::Vector(parts[0]) } else { Wide::Scalars(parts) });
+        self.values.insert(
+            phi,
+            if matches!(c.g[phi].ty, Ty::Float(_)) {
+                Wide::Vector(parts[0])
+            } else {
+                Wide::Scalars(parts)
+            },
+        );
     }
 
     fn varying_phis(&self, g: &Graph, block: Block) -> Vec<Value> {
-        g.phis(block).filter(|phi| self.lanes.varying.contains(phi) && block != g[self.of].header).collect()
+        g.phis(block)
+            .filter(|phi| self.lanes.varying.contains(phi) && block != g[self.of].header)
+            .collect()
     }
 
     fn widen(&mut self, c: &mut Copier, inst: Value) {
@@ -182,7 +296,9 @@ impl Hooks for Step<'_> {
     }
 
     fn block_start(&mut self, c: &mut Copier, block: Block) {
-        self.varying_phis(c.g, block).into_iter().for_each(|phi| self.enter(c, phi));
+        self.varying_phis(c.g, block)
+            .into_iter()
+            .for_each(|phi| self.enter(c, phi));
     }
 
     fn edge(&mut self, c: &mut Copier, from: Block, to: Block) {
@@ -195,52 +311,87 @@ impl Hooks for Step<'_> {
     /// Runs all but the last few iterations of an inner loop a group at a time.
     fn lead(&mut self, c: &mut Copier, inner: Loop) -> Option<Reg> {
         let (b, g) = (c.b, c.g);
-        let &[block] = &g[inner].blocks[..] else { return None };
-        let rows: Vec<_> = g[block].insts.iter().copied().filter(|inst| self.lanes.along.contains(inst)).collect();
-        let last = c.plan.nest.exact_last(g, inner).filter(|&last| !g.defines(self.of, last))?;
+        let &[block] = &g[inner].blocks[..] else {
+            return None;
+        };
+        let rows: Vec<_> = g[block]
+            .insts
+            .iter()
+            .copied()
+            .filter(|inst| self.lanes.along.contains(inst))
+            .collect();
+        let last = c
+            .plan
+            .nest
+            .exact_last(g, inner)
+            .filter(|&last| !g.defines(self.of, last))?;
         if rows.is_empty() || g[block].insts.iter().any(|&inst| g[inst].op.is_write()) {
             return None;
         }
         let size = GROUP_BITS / self.lanes.bits;
         let done = b.and(c.value(last), -i64::from(size));
-        b.each(b.word(0), done, size.into(), Hints { scalar: true, rolled: true, ..Hints::default() }, |_| {
-            let mut columns = FxHashMap::default();
-            for column in 0..size as usize {
-                for phi in g.phis(block).filter(|phi| !self.lanes.varying.contains(phi)) {
-                    let reg = c.pending(phi);
-                    c.map.insert(phi, reg);
-                }
-                self.block_start(c, block);
-                for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
-                    if rows.contains(&inst) {
-                        let columns = columns.entry(inst).or_insert_with(|| {
-                            let ty = Ty::Lanes { bits: self.lanes.bits, count: size };
-                            let group = |lane| {
-                                let address = self.scalar(c, g[inst].args[0], lane);
-                                b.amend(c.like(inst, &[address]), |instr| instr.ty = ty)
-                            };
-                            transpose(b, &(0..self.width).map(group).collect::<Vec<_>>(), size)
-                        });
-                        self.values.insert(inst, Wide::Vector(columns[column]));
-                    } else if self.lanes.varying.contains(&inst) {
-                        self.widen(c, inst);
-                    } else {
-                        let args: Vec<_> = g[inst].args.iter().map(|&arg| c.value(arg)).collect();
-                        c.map.insert(inst, c.like(inst, &args));
+        b.each(
+            b.word(0),
+            done,
+            size.into(),
+            Hints {
+                scalar: true,
+                rolled: true,
+                ..Hints::default()
+            },
+            |_| {
+                let mut columns = FxHashMap::default();
+                for column in 0..size as usize {
+                    for phi in g
+                        .phis(block)
+                        .filter(|phi| !self.lanes.varying.contains(phi))
+                    {
+                        let reg = c.pending(phi);
+                        c.map.insert(phi, reg);
                     }
+                    self.block_start(c, block);
+                    for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
+                        if rows.contains(&inst) {
+                            let columns = columns.entry(inst).or_insert_with(|| {
+                                let ty = Ty::Lanes {
+                                    bits: self.lanes.bits,
+                                    count: size,
+                                };
+                                let group = |lane| {
+                                    let address = self.scalar(c, g[inst].args[0], lane);
+                                    b.amend(c.like(inst, &[address]), |instr| instr.ty = ty)
+                                };
+                                transpose(b, &(0..self.width).map(group).collect::<Vec<_>>(), size)
+                            });
+                            self.values.insert(inst, Wide::Vector(columns[column]));
+                        } else if self.lanes.varying.contains(&inst) {
+                            self.widen(c, inst);
+                        } else {
+                            let args: Vec<_> =
+                                g[inst].args.iter().map(|&arg| c.value(arg)).collect();
+                            c.map.insert(inst, c.like(inst, &args));
+                        }
+                    }
+                    for phi in g
+                        .phis(block)
+                        .filter(|phi| !self.lanes.varying.contains(phi))
+                    {
+                        let next = c.value(g.first_and_next(phi).1);
+                        c.set(phi, next);
+                    }
+                    self.edge(c, block, block);
                 }
-                for phi in g.phis(block).filter(|phi| !self.lanes.varying.contains(phi)) {
-                    let next = c.value(g.first_and_next(phi).1);
-                    c.set(phi, next);
-                }
-                self.edge(c, block, block);
-            }
-        });
+            },
+        );
         c.set(g[inner].counter, done);
         None
     }
 
     fn hints(&self, _: &Copier, _: Loop) -> Hints {
-        Hints { scalar: true, rolled: true, ..Hints::default() }
+        Hints {
+            scalar: true,
+            rolled: true,
+            ..Hints::default()
+        }
     }
 }

@@ -39,14 +39,36 @@ impl Layout {
             next += g[value].ty.words();
             next - g[value].ty.words()
         };
-        let ends: BTreeMap<_, _> = plan.carried.kinds.keys().map(|&phi| (phi, slot(phi))).collect();
+        let ends: BTreeMap<_, _> = plan
+            .carried
+            .kinds
+            .keys()
+            .map(|&phi| (phi, slot(phi)))
+            .collect();
         let mut results = BTreeMap::new();
-        for &(_, value) in plan.nest.results.iter().filter(|&&(_, value)| g.defines(plan.nest.top, value)) {
-            let mut folded = plan.carried.kinds.iter().filter(|(_, kind)| !matches!(kind, Carry::Summed | Carry::Replayed));
-            let own = folded.find(|&(&phi, _)| g.first_and_next(phi).1 == value).map(|(phi, _)| ends[phi]);
-            results.entry(value).or_insert_with(|| own.unwrap_or_else(|| slot(value)));
+        for &(_, value) in plan
+            .nest
+            .results
+            .iter()
+            .filter(|&&(_, value)| g.defines(plan.nest.top, value))
+        {
+            let mut folded = plan
+                .carried
+                .kinds
+                .iter()
+                .filter(|(_, kind)| !matches!(kind, Carry::Summed | Carry::Replayed));
+            let own = folded
+                .find(|&(&phi, _)| g.first_and_next(phi).1 == value)
+                .map(|(phi, _)| ends[phi]);
+            results
+                .entry(value)
+                .or_insert_with(|| own.unwrap_or_else(|| slot(value)));
         }
-        Layout { ends, results, words: next }
+        Layout {
+            ends,
+            results,
+            words: next,
+        }
     }
 
     /// The results that are simply those of the last chunk.
@@ -58,7 +80,10 @@ impl Layout {
 
 /// The strategy that needs no runtime, if there is one.
 pub fn standalone(plan: &Plan) -> Option<&Strategy> {
-    let alone = plan.strategies.iter().filter(|strategy| matches!(strategy.kind, Kind::Independent | Kind::InOrder));
+    let alone = plan
+        .strategies
+        .iter()
+        .filter(|strategy| matches!(strategy.kind, Kind::Independent | Kind::InOrder));
     alone.min_by_key(|strategy| strategy.kind != Kind::InOrder)
 }
 
@@ -75,10 +100,29 @@ struct Generator<'a> {
 
 pub fn outline(g: &Graph, plan: &Plan, report: &Report, threads: bool) -> Outlined {
     let layout = Layout::new(g, plan);
-    let mut generator = Generator { g, plan, threads, layout, context: Context::default(), programs: Vec::new(), bodies: Vec::new() };
-    let (descriptor, alone) = if threads { (generator.descriptor(report), None) } else { (Vec::new(), Some(generator.alone())) };
-    let [before, after, window] = site::place(g, plan, &generator.layout, &generator.context, alone);
-    Outlined { programs: generator.programs, descriptor, before, after, window }
+    let mut generator = Generator {
+        g,
+        plan,
+        threads,
+        layout,
+        context: Context::default(),
+        programs: Vec::new(),
+        bodies: Vec::new(),
+    };
+    let (descriptor, alone) = if threads {
+        (generator.descriptor(report), None)
+    } else {
+        (Vec::new(), Some(generator.alone()))
+    };
+    let [before, after, window] =
+        site::place(g, plan, &generator.layout, &generator.context, alone);
+    Outlined {
+        programs: generator.programs,
+        descriptor,
+        before,
+        after,
+        window,
+    }
 }
 
 /// A table as a descriptor holds it: the address of its rows, and their number.
@@ -96,9 +140,16 @@ impl Generator<'_> {
         let b = Builder::new(name);
         let mut copier = Copier::new(&b, self.g, self.plan, &self.context);
         write(&mut copier, &self.layout);
-        let apart = if copier.classed { self.plan.apart.iter().copied().collect() } else { Vec::new() };
+        let apart = if copier.classed {
+            self.plan.apart.iter().copied().collect()
+        } else {
+            Vec::new()
+        };
         b.give(0);
-        self.programs.push(Code { apart, ..b.finish() });
+        self.programs.push(Code {
+            apart,
+            ..b.finish()
+        });
         self.programs.len() - 1
     }
 
@@ -106,13 +157,20 @@ impl Generator<'_> {
     fn pass(&mut self, pass: &Inspection) -> [usize; 2] {
         let threads = self.threads;
         let run = self.program("inspect", |c, layout| inspector::measure(c, layout, pass));
-        [run, self.program("check", |c, layout| verdict::fold(c, layout, pass, threads))]
+        [
+            run,
+            self.program("check", |c, layout| verdict::fold(c, layout, pass, threads)),
+        ]
     }
 
     fn passes(&mut self, passes: &[Inspection]) -> [Word; 2] {
         let row = |pass: &Inspection| {
             let [run, fold] = self.pass(pass);
-            vec![Word::Int(pass.order as u64), Word::Program(run), Word::Program(fold)]
+            vec![
+                Word::Int(pass.order as u64),
+                Word::Program(run),
+                Word::Program(fold),
+            ]
         };
         table(passes.iter().map(row).collect())
     }
@@ -121,7 +179,9 @@ impl Generator<'_> {
         if let Some(&(_, program)) = self.bodies.iter().find(|(known, _)| *known == variant) {
             return program;
         }
-        let program = self.program(variant.name(), |c, layout| body::run(c, layout, variant, strategy));
+        let program = self.program(variant.name(), |c, layout| {
+            body::run(c, layout, variant, strategy)
+        });
         self.bodies.push((variant, program));
         program
     }
@@ -132,36 +192,92 @@ impl Generator<'_> {
     }
 
     fn alone(&mut self) -> site::Alone {
-        let (plan, strategy) = (self.plan, standalone(self.plan).expect("the planner chose it"));
-        let passes = plan.guards[0].iter().chain(&strategy.guard).map(|pass| self.pass(pass)).collect();
-        let variant = Variant::all(self.g, plan, strategy).into_iter().max_by_key(Variant::promise).expect("a plain body");
-        site::Alone { passes, body: self.body(variant, strategy), fold: self.fold() }
+        let (plan, strategy) = (
+            self.plan,
+            standalone(self.plan).expect("the planner chose it"),
+        );
+        let passes = plan.guards[0]
+            .iter()
+            .chain(&strategy.guard)
+            .map(|pass| self.pass(pass))
+            .collect();
+        let variant = Variant::all(self.g, plan, strategy)
+            .into_iter()
+            .max_by_key(Variant::promise)
+            .expect("a plain body");
+        site::Alone {
+            passes,
+            body: self.body(variant, strategy),
+            fold: self.fold(),
+        }
     }
 
     /// The words of a `compass_abi::Descriptor`.
     fn descriptor(&mut self, report: &Report) -> Vec<Word> {
         let plan = self.plan;
         // Whatever reads the key comes first, so that the key is the start of the context.
-        let guards = table(plan.guards.iter().map(|guard| self.passes(guard).into()).collect());
-        let own: Vec<_> = plan.strategies.iter().map(|strategy| self.passes(&strategy.guard)).collect();
-        let traces = plan.strategies.iter().map(|strategy| match &strategy.helper {
-            Helper::Trace(trace) => Some(self.program("trace", |c, _| inspector::report(c, trace))),
-            _ => None,
-        });
+        let guards = table(
+            plan.guards
+                .iter()
+                .map(|guard| self.passes(guard).into())
+                .collect(),
+        );
+        let own: Vec<_> = plan
+            .strategies
+            .iter()
+            .map(|strategy| self.passes(&strategy.guard))
+            .collect();
+        let traces = plan
+            .strategies
+            .iter()
+            .map(|strategy| match &strategy.helper {
+                Helper::Trace(trace) => {
+                    Some(self.program("trace", |c, _| inspector::report(c, trace)))
+                }
+                _ => None,
+            });
         let traces: Vec<_> = traces.collect();
-        let inputs = plan.inputs.as_ref().map(|trace| self.program("inputs", |c, _| inspector::report(c, trace)));
+        let inputs = plan
+            .inputs
+            .as_ref()
+            .map(|trace| self.program("inputs", |c, _| inspector::report(c, trace)));
         let key_words = self.context.words();
 
         let strategies = plan.strategies.iter().zip(own).zip(traces);
-        let strategies = table(strategies.map(|((strategy, guard), trace)| self.strategy(strategy, guard, trace)).collect());
-        let audit = plan.audit.as_ref().map(|trace| self.program("audit", |c, _| inspector::report(c, trace)));
+        let strategies = table(
+            strategies
+                .map(|((strategy, guard), trace)| self.strategy(strategy, guard, trace))
+                .collect(),
+        );
+        let audit = plan
+            .audit
+            .as_ref()
+            .map(|trace| self.program("audit", |c, _| inspector::report(c, trace)));
         let mut words: Vec<_> = [0, 0, 0, VERSION, 0].map(Word::Int).into();
-        words.extend([Word::Text(report.at.file.clone()), Word::Int(report.at.line.into()), Word::Int(report.at.column.into())]);
-        words.extend([Word::Text(report.function.clone()), Word::Int(key_words.into()), Word::Int(self.layout.words.into())]);
+        words.extend([
+            Word::Text(report.at.file.clone()),
+            Word::Int(report.at.line.into()),
+            Word::Int(report.at.column.into()),
+        ]);
+        words.extend([
+            Word::Text(report.function.clone()),
+            Word::Int(key_words.into()),
+            Word::Int(self.layout.words.into()),
+        ]);
         let (g, nest) = (self.g, &plan.nest);
-        let is_known = |&of: &Loop| of == nest.top || nest.exact_last(g, of).is_some_and(|last| !g.defines(nest.top, last));
+        let is_known = |&of: &Loop| {
+            of == nest.top
+                || nest
+                    .exact_last(g, of)
+                    .is_some_and(|last| !g.defines(nest.top, last))
+        };
         words.push(Word::Int(g.family(nest.top).iter().all(is_known).into()));
-        words.extend(table(plan.checks.iter().map(|check| vec![Word::Text(check.text.clone())]).collect()));
+        words.extend(table(
+            plan.checks
+                .iter()
+                .map(|check| vec![Word::Text(check.text.clone())])
+                .collect(),
+        ));
         words.extend(guards.into_iter().chain(strategies));
         words.extend([self.fold(), inputs, audit].map(optional));
         words.push(Word::Text(plan.proof.clone()));
@@ -170,21 +286,53 @@ impl Generator<'_> {
     }
 
     /// The words of a `compass_abi::Strategy`.
-    fn strategy(&mut self, strategy: &Strategy, guard: [Word; 2], trace: Option<usize>) -> Vec<Word> {
+    fn strategy(
+        &mut self,
+        strategy: &Strategy,
+        guard: [Word; 2],
+        trace: Option<usize>,
+    ) -> Vec<Word> {
         let variants = Variant::all(self.g, self.plan, strategy);
-        let body = |variant: &Variant| vec![Word::Text(variant.name().into()), Word::Program(self.body(*variant, strategy)), Word::Int(variant.promise())];
+        let body = |variant: &Variant| {
+            vec![
+                Word::Text(variant.name().into()),
+                Word::Program(self.body(*variant, strategy)),
+                Word::Int(variant.promise()),
+            ]
+        };
         let bodies = table(variants.iter().map(body).collect());
         let helper = match &strategy.helper {
             Helper::None | Helper::Trace(_) => trace,
             Helper::Drain => Some(self.program("drain", stream::drain)),
-            Helper::Count(slice) => Some(self.program("count", |c, _| body::count(c, slice, strategy))),
-            Helper::Masked => Some(self.body(Variant { memory: Memory::Masked, ..variants[0] }, strategy)),
+            Helper::Count(slice) => {
+                Some(self.program("count", |c, _| body::count(c, slice, strategy)))
+            }
+            Helper::Masked => Some(self.body(
+                Variant {
+                    memory: Memory::Masked,
+                    ..variants[0]
+                },
+                strategy,
+            )),
         };
         let arrays = strategy.arrays.iter().map(|array| {
-            [array.role as u64, array.hull.into(), array.width.into(), array.step as u64, array.range.into()].map(Word::Int).into()
+            [
+                array.role as u64,
+                array.hull.into(),
+                array.width.into(),
+                array.step as u64,
+                array.range.into(),
+            ]
+            .map(Word::Int)
+            .into()
         });
         let mut words = vec![Word::Int(strategy.kind as u64)];
-        words.extend(guard.into_iter().chain(bodies).chain(table(arrays.collect())));
+        words.extend(
+            guard
+                .into_iter()
+                .chain(bodies)
+                .chain(table(arrays.collect())),
+        );
         words.push(optional(helper));
         words.extend(self.passes(&strategy.late));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Strategy>());

@@ -16,35 +16,76 @@ pub struct Prefetches(Vec<Reg>);
 impl Prefetches {
     pub fn new(c: &mut Copier) -> Prefetches {
         let (b, g, plan) = (c.b, c.g, c.plan);
-        c.map.insert(g[plan.nest.top].counter, b.sub(c.params.hi, 1));
-        let limits = plan.rewrites.prefetches.iter().map(|prefetch| match &prefetch.limit {
-            Limit::Chunk(address) => c.poly(address),
-            Limit::Rows { first, end, address } => {
-                let end = b.convert(b.load(g[end.value].ty, c.poly(address)), Ty::WORD, end.sign());
-                b.add(c.poly(first), b.mul(b.sub(end, 1), i64::from(g[prefetch.index.value].ty.bytes())))
-            }
-        });
+        c.map
+            .insert(g[plan.nest.top].counter, b.sub(c.params.hi, 1));
+        let limits = plan
+            .rewrites
+            .prefetches
+            .iter()
+            .map(|prefetch| match &prefetch.limit {
+                Limit::Chunk(address) => c.poly(address),
+                Limit::Rows {
+                    first,
+                    end,
+                    address,
+                } => {
+                    let end = b.convert(
+                        b.load(g[end.value].ty, c.poly(address)),
+                        Ty::WORD,
+                        end.sign(),
+                    );
+                    b.add(
+                        c.poly(first),
+                        b.mul(b.sub(end, 1), i64::from(g[prefetch.index.value].ty.bytes())),
+                    )
+                }
+            });
         Prefetches(limits.collect())
     }
 
     pub fn before(&self, c: &mut Copier, inst: Value) {
         let (b, g) = (c.b, c.g);
-        for (prefetch, &limit) in c.plan.rewrites.prefetches.iter().zip(&self.0).filter(|(prefetch, _)| prefetch.index.value == inst) {
+        for (prefetch, &limit) in c
+            .plan
+            .rewrites
+            .prefetches
+            .iter()
+            .zip(&self.0)
+            .filter(|(prefetch, _)| prefetch.index.value == inst)
+        {
             let (ty, own) = (g[inst].ty, b.to_word(c.value(g[inst].args[0])));
             let ahead = b.add(own, INDICES_AHEAD * i64::from(ty.bytes()));
             let index = b.load(ty, b.select(b.cmp(ahead, Pred::SLE, limit), ahead, own));
-            let offset = b.mul(b.convert(b.freeze(index), Ty::WORD, prefetch.index.sign()), c.poly(&prefetch.slope));
-            b.emit(Action::Prefetch, Ty::Void, &[b.offset(c.poly(&prefetch.base), offset)]);
+            let offset = b.mul(
+                b.convert(b.freeze(index), Ty::WORD, prefetch.index.sign()),
+                c.poly(&prefetch.slope),
+            );
+            b.emit(
+                Action::Prefetch,
+                Ty::Void,
+                &[b.offset(c.poly(&prefetch.base), offset)],
+            );
         }
     }
 
     /// The hardware follows a stream poorly across the ends of short rows.
     pub fn before_loop(&self, c: &mut Copier, of: Loop) {
         let (b, g, nest) = (c.b, c.g, &c.plan.nest);
-        let inside = nest.accesses.iter().filter(|access| g[g.block_of(access.inst)].owner == Some(of));
+        let inside = nest
+            .accesses
+            .iter()
+            .filter(|access| g[g.block_of(access.inst)].owner == Some(of));
         for (first, stride) in inside.filter_map(|access| access.form.affine_in(g, of)) {
-            if stride.as_constant().is_some_and(|stride| (1..=16).contains(&stride)) && first.values().any(|value| nest.relied.contains(&value)) {
-                b.emit(Action::Prefetch, Ty::Void, &[b.offset(c.poly(&first), STREAM_BYTES_AHEAD)]);
+            if stride
+                .as_constant()
+                .is_some_and(|stride| (1..=16).contains(&stride))
+                && first.values().any(|value| nest.relied.contains(&value))
+            {
+                b.emit(
+                    Action::Prefetch,
+                    Ty::Void,
+                    &[b.offset(c.poly(&first), STREAM_BYTES_AHEAD)],
+                );
             }
         }
     }

@@ -42,7 +42,13 @@ fn piece(name: &str) -> (Builder, [Var; 2]) {
 }
 
 /// The pieces for before the loop, after it, and before its window.
-pub fn place(g: &Graph, plan: &Plan, layout: &Layout, context: &Context, alone: Option<Alone>) -> [Code; 3] {
+pub fn place(
+    g: &Graph,
+    plan: &Plan,
+    layout: &Layout,
+    context: &Context,
+    alone: Option<Alone>,
+) -> [Code; 3] {
     let (window, [_, token]) = piece("window");
     if plan.window.is_some() && alone.is_none() {
         let slot = window.stack(8, 8);
@@ -51,11 +57,22 @@ pub fn place(g: &Graph, plan: &Plan, layout: &Layout, context: &Context, alone: 
     }
     let (after, [ticket, _]) = piece("after");
     if alone.is_none() {
-        let args = [after.emit(Action::Descriptor, Ty::Ptr, &[]), after.get(ticket)];
-        after.seldom(after.cmp(args[1], Pred::Ne, 0), || _ = after.emit(Action::Runtime("compass_finish"), Ty::Void, &args));
+        let args = [
+            after.emit(Action::Descriptor, Ty::Ptr, &[]),
+            after.get(ticket),
+        ];
+        after.seldom(after.cmp(args[1], Pred::Ne, 0), || {
+            _ = after.emit(Action::Runtime("compass_finish"), Ty::Void, &args)
+        });
     }
     let (before, shared) = piece("before");
-    Site { b: &before, g, plan, known: FxHashMap::default() }.dispatch(layout, context, alone, shared);
+    Site {
+        b: &before,
+        g,
+        plan,
+        known: FxHashMap::default(),
+    }
+    .dispatch(layout, context, alone, shared);
     [before, after, window].map(|b| {
         b.end(End::Resume);
         b.finish()
@@ -72,10 +89,14 @@ impl Site<'_> {
         let reg = match (&inst.op, inst.origin) {
             (Op::Int(int), _) => b.int(inst.ty, *int),
             (Op::Constant, Some(host)) => b.emit(Action::Host(host), inst.ty, &[]),
-            (_, Some(host)) if inst.flags.contains(Flags::LIFTED) => b.freeze(b.emit(Action::Host(host), inst.ty, &[])),
+            (_, Some(host)) if inst.flags.contains(Flags::LIFTED) => {
+                b.freeze(b.emit(Action::Host(host), inst.ty, &[]))
+            }
             _ => {
                 let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg)).collect();
-                b.freeze(b.amend(b.op(inst.op.clone(), inst.ty, &args), |instr| instr.origin = inst.origin))
+                b.freeze(b.amend(b.op(inst.op.clone(), inst.ty, &args), |instr| {
+                    instr.origin = inst.origin
+                }))
             }
         };
         self.known.insert(value, reg);
@@ -87,7 +108,10 @@ impl Site<'_> {
         let (b, g, nest) = (self.b, self.g, &self.plan.nest);
         let own = b.word(nest::own_cost(g, of, &|_| true).max(1) as i64);
         g[of].children.iter().fold(own, |sum, &child| {
-            let trips = match nest.exact_last(g, child).filter(|&last| !g.defines(nest.top, last)) {
+            let trips = match nest
+                .exact_last(g, child)
+                .filter(|&last| !g.defines(nest.top, last))
+            {
                 Some(last) => {
                     // A loop that is skipped can seem to have any number of iterations.
                     let last = self.value(last);
@@ -99,7 +123,13 @@ impl Site<'_> {
         })
     }
 
-    fn dispatch(mut self, layout: &Layout, context: &Context, alone: Option<Alone>, [ticket, token]: [Var; 2]) {
+    fn dispatch(
+        mut self,
+        layout: &Layout,
+        context: &Context,
+        alone: Option<Alone>,
+        [ticket, token]: [Var; 2],
+    ) {
         let Site { b, g, plan, .. } = self;
         let (nest, original) = (&plan.nest, b.label());
         let count = b.add(self.value(nest.trips[&nest.top].last), 1);
@@ -108,7 +138,11 @@ impl Site<'_> {
         b.set(ticket, b.word(0));
         let gate = |field: i64| b.offset(b.emit(Action::Descriptor, Ty::Ptr, &[]), field);
         let peek = |field: i64| b.emit(Action::Peek, Ty::WORD, &[gate(field)]);
-        let floor = if alone.is_some() { b.word(LEAST_WORK_ALONE) } else { peek(FLOOR) };
+        let floor = if alone.is_some() {
+            b.word(LEAST_WORK_ALONE)
+        } else {
+            peek(FLOOR)
+        };
         let large = b.label();
         // The original loop is the likely way, so that the optimiser treats it as it did.
         b.end(End::Seldom(b.cmp(floor, Pred::ULE, work), large, original));
@@ -120,7 +154,10 @@ impl Site<'_> {
                 b.leave_if(b.cmp(b.word(0), Pred::SLT, credit), original);
             });
         }
-        b.leave_if(b.cmp(b.sub(count, 1), Pred::Ge(Sign::Unsigned), 1 << 46), original);
+        b.leave_if(
+            b.cmp(b.sub(count, 1), Pred::Ge(Sign::Unsigned), 1 << 46),
+            original,
+        );
         for &check in &nest.entry_checks {
             let holds = self.value(check);
             b.leave_if(b.not(holds), original);
@@ -137,31 +174,69 @@ impl Site<'_> {
         }
         b.write(whole, COUNT_SLOT as Slot, count);
         match alone {
-            Some(alone) => run_alone(b, &alone, [block, count, words(layout.words), whole], original),
+            Some(alone) => run_alone(
+                b,
+                &alone,
+                [block, count, words(layout.words), whole],
+                original,
+            ),
             None => {
-                let token = if plan.window.is_some() { b.get(token) } else { b.convert(b.word(0), Ty::Ptr, Sign::Signed) };
-                let args = [b.emit(Action::Descriptor, Ty::Ptr, &[]), block, whole, weight, token];
-                b.set(ticket, b.emit(Action::Runtime("compass_dispatch"), Ty::WORD, &args));
+                let token = if plan.window.is_some() {
+                    b.get(token)
+                } else {
+                    b.convert(b.word(0), Ty::Ptr, Sign::Signed)
+                };
+                let args = [
+                    b.emit(Action::Descriptor, Ty::Ptr, &[]),
+                    block,
+                    whole,
+                    weight,
+                    token,
+                ];
+                b.set(
+                    ticket,
+                    b.emit(Action::Runtime("compass_dispatch"), Ty::WORD, &args),
+                );
                 b.leave_if(b.cmp(b.get(ticket), Pred::Ne, DONE as i64), original);
             }
         }
-        let results = nest.results.iter().map(|&(phi, value)| match layout.results.get(&value) {
-            Some(&slot) => (phi, b.read(g[value].ty, whole, slot)),
-            None => (phi, self.value(value)),
-        });
+        let results = nest
+            .results
+            .iter()
+            .map(|&(phi, value)| match layout.results.get(&value) {
+                Some(&slot) => (phi, b.read(g[value].ty, whole, slot)),
+                None => (phi, self.value(value)),
+            });
         b.end(End::Skip(results.collect()));
         b.go_on_at(original);
     }
 }
 
-fn run_alone(b: &Builder, alone: &Alone, [context, count, record, whole]: [Reg; 4], original: Label) {
-    let call = |program: usize, until: Reg| b.emit(Action::Program(program), Ty::WORD, &[context, b.word(0), until, record, whole, whole]);
+fn run_alone(
+    b: &Builder,
+    alone: &Alone,
+    [context, count, record, whole]: [Reg; 4],
+    original: Label,
+) {
+    let call = |program: usize, until: Reg| {
+        b.emit(
+            Action::Program(program),
+            Ty::WORD,
+            &[context, b.word(0), until, record, whole, whole],
+        )
+    };
     for &[run, fold] in &alone.passes {
         call(fold, b.word(0));
         for program in [run, fold] {
             b.leave_if(b.cmp(call(program, count), Pred::Ne, 0), original);
         }
     }
-    alone.fold.into_iter().for_each(|fold| _ = call(fold, b.word(0)));
-    [alone.body].into_iter().chain(alone.fold).for_each(|program| _ = call(program, count));
+    alone
+        .fold
+        .into_iter()
+        .for_each(|fold| _ = call(fold, b.word(0)));
+    [alone.body]
+        .into_iter()
+        .chain(alone.fold)
+        .for_each(|program| _ = call(program, count));
 }

@@ -24,13 +24,20 @@ fn slots(measure: &Measure) -> (Option<Slot>, std::ops::Range<Slot>) {
 pub fn fold(c: &mut Copier, layout: &Layout, pass: &Inspection, threads: bool) {
     let (b, g, plan) = (c.b, c.g, c.plan);
     let (record, whole) = (c.params.record, c.params.whole);
-    let starts = || plan.starts.iter().filter(|_| matches!(pass.measures[..], [Measure::Starts]));
+    let starts = || {
+        plan.starts
+            .iter()
+            .filter(|_| matches!(pass.measures[..], [Measure::Starts]))
+    };
     b.when(b.cmp(c.params.hi, Pred::Eq, 0), || {
         for (hull, flags) in pass.measures.iter().map(slots) {
-            hull.into_iter().for_each(|slot| Range::empty(b).write(b, whole, slot));
+            hull.into_iter()
+                .for_each(|slot| Range::empty(b).write(b, whole, slot));
             flags.for_each(|slot| b.write(whole, slot, b.word(-1)));
         }
-        starts().for_each(|(phi, _)| b.write(whole, layout.ends[phi], c.value(g.first_and_next(*phi).0)));
+        starts().for_each(|(phi, _)| {
+            b.write(whole, layout.ends[phi], c.value(g.first_and_next(*phi).0))
+        });
         b.give(0);
     });
     for (hull, flags) in pass.measures.iter().map(slots) {
@@ -41,8 +48,17 @@ pub fn fold(c: &mut Copier, layout: &Layout, pass: &Inspection, threads: bool) {
             before.union(b, now).write(b, whole, slot);
         }
         for (at, slot) in flags.enumerate() {
-            let both = b.and(b.read(Ty::WORD, whole, slot), b.read(Ty::WORD, record, slot));
-            b.write(whole, slot, between.get(at).map_or(both, |&holds| b.and(both, b.to_word(holds))));
+            let both = b.and(
+                b.read(Ty::WORD, whole, slot),
+                b.read(Ty::WORD, record, slot),
+            );
+            b.write(
+                whole,
+                slot,
+                between
+                    .get(at)
+                    .map_or(both, |&holds| b.and(both, b.to_word(holds))),
+            );
         }
     }
     for (phi, &start) in starts() {
@@ -67,16 +83,33 @@ fn test(c: &mut Copier, of: &Test, threads: bool) -> Reg {
     c.map.insert(g[c.plan.nest.top].counter, b.word(0));
     match of {
         Test::Flag(slot) => b.cmp(b.read(Ty::WORD, whole, *slot), Pred::Ne, 0),
-        Test::Disjoint(first, second) => Range::read(b, whole, *first).is_apart(b, Range::read(b, whole, *second)),
+        Test::Disjoint(first, second) => {
+            Range::read(b, whole, *first).is_apart(b, Range::read(b, whole, *second))
+        }
         Test::AtLeast(value, least) => b.cmp(b.word(*least), Pred::SLE, b.to_word(c.value(*value))),
         Test::Lockstep(spans) => {
-            let split = spans.iter().map(|span| (span, span.sweeps.split_last().expect("it moves with the top loop")));
-            let first = split.clone().fold(Range::empty(b), |all, (span, (_, inner))| all.union(b, swept(c, span, inner)));
+            let split = spans.iter().map(|span| {
+                (
+                    span,
+                    span.sweeps
+                        .split_last()
+                        .expect("it moves with the top loop"),
+                )
+            });
+            let first = split
+                .clone()
+                .fold(Range::empty(b), |all, (span, (_, inner))| {
+                    all.union(b, swept(c, span, inner))
+                });
             let stride = c.poly(&split.clone().next().expect("it has spans").1.0.stride);
             let pace = b.max(stride, b.sub(b.word(0), stride));
             // With the whole walk below 2^59 bytes, no address comes round again.
             let count = b.read(Ty::WORD, whole, COUNT_SLOT as Slot);
-            let short = b.cmp(pace, Pred::ULE, b.bin(Bin::UDiv, b.word(1 << 59), b.max(count, 1)));
+            let short = b.cmp(
+                pace,
+                Pred::ULE,
+                b.bin(Bin::UDiv, b.word(1 << 59), b.max(count, 1)),
+            );
             b.and(short, b.cmp(b.sub(first.hi, first.lo), Pred::ULE, pace))
         }
         Test::Distinct(scan) if threads => {
@@ -84,8 +117,20 @@ fn test(c: &mut Copier, of: &Test, threads: bool) -> Reg {
             let holds = b.var(b.truth(true));
             b.when(b.cmp(c.params.hi, Pred::Eq, count), || {
                 let width = b.word(g[scan.loads[0].0].ty.bytes().into());
-                let args = [c.poly(&scan.address), b.add(count, scan.lead()), c.poly(&scan.stride), width];
-                b.set(holds, b.cmp(b.emit(Action::Runtime("compass_distinct"), Ty::WORD, &args), Pred::Ne, 0));
+                let args = [
+                    c.poly(&scan.address),
+                    b.add(count, scan.lead()),
+                    c.poly(&scan.stride),
+                    width,
+                ];
+                b.set(
+                    holds,
+                    b.cmp(
+                        b.emit(Action::Runtime("compass_distinct"), Ty::WORD, &args),
+                        Pred::Ne,
+                        0,
+                    ),
+                );
             });
             b.get(holds)
         }
@@ -94,7 +139,9 @@ fn test(c: &mut Copier, of: &Test, threads: bool) -> Reg {
             let goes_on = matches!(of, Test::All(_));
             let holds = b.var(b.truth(goes_on));
             for part in parts {
-                b.when(b.cmp(b.get(holds), Pred::Eq, b.truth(goes_on)), || b.set(holds, test(c, part, threads)));
+                b.when(b.cmp(b.get(holds), Pred::Eq, b.truth(goes_on)), || {
+                    b.set(holds, test(c, part, threads))
+                });
             }
             b.get(holds)
         }

@@ -163,7 +163,14 @@ impl Graph {
         let blocks = args.iter().filter_map(|&arg| self[arg].block);
         let block = blocks.max_by_key(|&block| self[block].depth);
         let (args, flags) = (args.to_vec(), flags | Flags::SAFE);
-        self.add_value(Inst { op, ty, args, flags, block, origin: None })
+        self.add_value(Inst {
+            op,
+            ty,
+            args,
+            flags,
+            block,
+            origin: None,
+        })
     }
 
     pub fn derive_bin(&mut self, bin: Bin, left: Value, right: Value, flags: Flags) -> Value {
@@ -204,14 +211,18 @@ impl Graph {
 
     /// Whether the value is computed inside the loop.
     pub fn defines(&self, outer: Loop, value: Value) -> bool {
-        self[value].block.is_some_and(|block| self.contains(outer, block))
+        self[value]
+            .block
+            .is_some_and(|block| self.contains(outer, block))
     }
 
     /// Whether the value can be used at the end of the block.
     pub fn reaches(&self, value: Value, block: Block) -> bool {
         self[value].block.is_none_or(|home| {
             self.dominates(home, block)
-                && self[home].owner.is_none_or(|owner| self.contains(owner, block))
+                && self[home]
+                    .owner
+                    .is_none_or(|owner| self.contains(owner, block))
         })
     }
 
@@ -221,7 +232,9 @@ impl Graph {
 
     /// The loop that the block heads.
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
-        self[block].owner.filter(|&owner| self[owner].header == block)
+        self[block]
+            .owner
+            .filter(|&owner| self[owner].header == block)
     }
 
     /// The loop that carries a phi from one iteration to the next.
@@ -230,23 +243,36 @@ impl Graph {
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
-        self[block].insts.iter().copied().filter(|&value| self[value].op == Op::Phi)
+        self[block]
+            .insts
+            .iter()
+            .copied()
+            .filter(|&value| self[value].op == Op::Phi)
     }
 
     pub fn incoming(&self, phi: Value, pred: Block) -> Value {
         let preds = &self[self.block_of(phi)].preds;
-        self[phi].args[preds.iter().position(|&block| block == pred).expect("a predecessor")]
+        self[phi].args[preds
+            .iter()
+            .position(|&block| block == pred)
+            .expect("a predecessor")]
     }
 
     /// A carried phi's value in the first iteration, and in the next.
     pub fn first_and_next(&self, phi: Value) -> (Value, Value) {
         let carrier = &self[self.carrier(phi).expect("a header phi")];
-        (self.incoming(phi, carrier.preheader), self.incoming(phi, carrier.latch))
+        (
+            self.incoming(phi, carrier.preheader),
+            self.incoming(phi, carrier.latch),
+        )
     }
 
     /// The instructions of a loop, in reverse post-order.
     pub fn insts(&self, outer: Loop) -> impl Iterator<Item = Value> + '_ {
-        self[outer].blocks.iter().flat_map(|&block| self[block].insts.iter().copied())
+        self[outer]
+            .blocks
+            .iter()
+            .flat_map(|&block| self[block].insts.iter().copied())
     }
 
     /// The edges that leave a loop.
@@ -259,13 +285,20 @@ impl Graph {
     /// Whether every iteration that starts runs the block.
     pub fn always_runs(&self, block: Block, outer: Loop) -> bool {
         self.dominates(block, self[outer].latch)
-            && self.exits(outer).all(|(from, _)| self.dominates(block, from))
+            && self
+                .exits(outer)
+                .all(|(from, _)| self.dominates(block, from))
     }
 
     /// A loop and all inside it, each before its children.
     pub fn family(&self, outer: Loop) -> Vec<Loop> {
         let mut family = vec![outer];
-        family.extend(self[outer].children.iter().flat_map(|&child| self.family(child)));
+        family.extend(
+            self[outer]
+                .children
+                .iter()
+                .flat_map(|&child| self.family(child)),
+        );
         family
     }
 }

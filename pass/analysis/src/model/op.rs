@@ -13,8 +13,14 @@ pub enum Ty {
     Ptr,
     Float(u32),
     /// A vector of floats. Only rewrites make these.
-    Lanes { bits: u32, count: u32 },
-    Other { handle: Handle, bytes: u32 },
+    Lanes {
+        bits: u32,
+        count: u32,
+    },
+    Other {
+        handle: Handle,
+        bytes: u32,
+    },
 }
 
 impl Ty {
@@ -170,15 +176,22 @@ pub enum Op {
     Float(Float),
     FloatCmp(Outcomes),
     /// Reads `args[0]`.
-    Load { align: u32 },
+    Load {
+        align: u32,
+    },
     /// Writes `args[1]` to `args[0]`.
-    Store { align: u32 },
+    Store {
+        align: u32,
+    },
     /// Sets `args[2]` bytes at `args[0]`.
     Fill,
     /// Copies `args[2]` bytes from `args[1]` to `args[0]`.
     Copy,
     /// A stack slot of a fixed size.
-    Stack { bytes: u64, align: u32 },
+    Stack {
+        bytes: u64,
+        align: u32,
+    },
     /// From here on, the contents of the stack slot `args[0]` are undefined.
     Lifetime,
     /// Computes a value from its operands, and does nothing else.
@@ -190,7 +203,11 @@ pub enum Op {
     /// Tells the optimiser something, and can be left out.
     Hint,
     /// The user's word about `args[1]` elements of `width` bytes at `args[0]`.
-    Promise { kind: Promise, width: u32, sign: Sign },
+    Promise {
+        kind: Promise,
+        width: u32,
+        sign: Sign,
+    },
     Unknown(Opaque),
 }
 
@@ -270,7 +287,10 @@ bitflags::bitflags! {
 
 impl Flags {
     /// The flags that make a result poison when they do not hold.
-    pub const POISON: Flags = Flags::NSW.union(Flags::NUW).union(Flags::NNEG).union(Flags::DISJOINT);
+    pub const POISON: Flags = Flags::NSW
+        .union(Flags::NUW)
+        .union(Flags::NNEG)
+        .union(Flags::DISJOINT);
 
     pub fn no_wrap(sign: Sign) -> Flags {
         match sign {

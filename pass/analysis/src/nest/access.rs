@@ -35,7 +35,9 @@ impl Access {
 
     /// Whether, in any two iterations or in one, this write and `other` may touch the same byte.
     pub fn may_hit(&self, other: &Access, g: &Graph, host: &dyn Host, top: Loop) -> bool {
-        self.writes && !self.interleaves(other, g, top) && memory::may_write_part(g, host, self.inst, (other.inst, !other.writes), Some(top))
+        self.writes
+            && !self.interleaves(other, g, top)
+            && memory::may_write_part(g, host, self.inst, (other.inst, !other.writes), Some(top))
     }
 
     /// Whether the two are different fields of records of one size, or different fixed places.
@@ -43,13 +45,22 @@ impl Access {
         let (Some(own_size), Some(other_size)) = (self.fixed_size(), other.fixed_size()) else {
             return false;
         };
-        let varies = |product: &[crate::poly::Leaf]| product.iter().any(|leaf| g.defines(top, leaf.value));
+        let varies =
+            |product: &[crate::poly::Leaf]| product.iter().any(|leaf| g.defines(top, leaf.value));
         let gap = other.form.plus(&self.form, -1);
-        let moving = self.form.terms().chain(other.form.terms()).filter(|(product, _)| varies(product));
-        let fixed = gap.terms().filter(|(product, _)| !product.is_empty() && !varies(product));
+        let moving = self
+            .form
+            .terms()
+            .chain(other.form.terms())
+            .filter(|(product, _)| varies(product));
+        let fixed = gap
+            .terms()
+            .filter(|(product, _)| !product.is_empty() && !varies(product));
         // Only a power of two divides addresses that are known modulo 2^64, but a record of any
         // other size is never indexed so far that its address wraps.
-        let period = moving.chain(fixed).fold(0, |period, (_, factor)| gcd(period, factor.unsigned_abs()));
+        let period = moving
+            .chain(fixed)
+            .fold(0, |period, (_, factor)| gcd(period, factor.unsigned_abs()));
         let gap = i128::from(gap.offset());
         if period == 0 {
             return gap >= own_size.into() || -gap >= other_size.into();
@@ -64,7 +75,10 @@ impl Access {
         let apart = || {
             let stride = self.form.affine_in(g, top)?.1.as_constant()?;
             let gap = other.form.plus(&self.form, -1).as_constant()?;
-            let width = self.fixed_size()?.max(gap.checked_add(other.fixed_size()?)?).checked_sub(gap.min(0))?;
+            let width = self
+                .fixed_size()?
+                .max(gap.checked_add(other.fixed_size()?)?)
+                .checked_sub(gap.min(0))?;
             Some(width as u64 <= stride.unsigned_abs() && stride.unsigned_abs() < 1 << 24)
         };
         apart().unwrap_or(false)
@@ -78,7 +92,11 @@ fn gcd(a: u64, b: u64) -> u64 {
 impl Nest {
     /// The instructions of the nest, with what was hoisted out of it first.
     pub fn insts<'g>(&self, g: &'g Graph) -> impl Iterator<Item = Value> + use<'g> {
-        g[g[self.top].preheader].insts.iter().copied().chain(g.insts(self.top))
+        g[g[self.top].preheader]
+            .insts
+            .iter()
+            .copied()
+            .chain(g.insts(self.top))
     }
 
     /// Lists the accesses, and finds the steady loads among them.
@@ -87,7 +105,10 @@ impl Nest {
         for inst in self.insts(g) {
             let args = &g[inst].args;
             let bytes = |value: Value| Size::Fixed(g[value].ty.bytes().into());
-            let length = || g.as_int(args[2]).map_or(Size::Varying(args[2]), Size::Fixed);
+            let length = || {
+                g.as_int(args[2])
+                    .map_or(Size::Varying(args[2]), Size::Fixed)
+            };
             let parts = match g[inst].op {
                 Op::Load { .. } => vec![(args[0], bytes(inst), false)],
                 Op::Store { .. } => vec![(args[0], bytes(args[1]), true)],
@@ -97,8 +118,18 @@ impl Nest {
             };
             for (address, size, writes) in parts {
                 if !self.is_local(g, address) {
-                    let (form, array) = (self.forms.of(g, address), memory::array(g, address, self.top));
-                    self.accesses.push(Access { inst, address, form, size, writes, array });
+                    let (form, array) = (
+                        self.forms.of(g, address),
+                        memory::array(g, address, self.top),
+                    );
+                    self.accesses.push(Access {
+                        inst,
+                        address,
+                        form,
+                        size,
+                        writes,
+                        array,
+                    });
                 }
             }
         }
@@ -106,14 +137,22 @@ impl Nest {
             return Err(Obstacle::TooLarge);
         }
         let moves = |access: &Access| access.form.varies_in(g, self.top);
-        let loads = self.accesses.iter().filter(|access| g[access.inst].op.is_load());
+        let loads = self
+            .accesses
+            .iter()
+            .filter(|access| g[access.inst].op.is_load());
         let steady = loads.filter(|load| {
             // A field beside an embedded array is not meant by the stores to that array.
             let meant = |write: &&Access| {
-                write.array == load.array && (moves(load) || !moves(write) || !self.steers(g, load.inst))
+                write.array == load.array
+                    && (moves(load) || !moves(write) || !self.steers(g, load.inst))
             };
             self.relied.contains(&load.inst)
-                || !self.accesses.iter().filter(meant).any(|write| write.may_hit(load, g, host, self.top))
+                || !self
+                    .accesses
+                    .iter()
+                    .filter(meant)
+                    .any(|write| write.may_hit(load, g, host, self.top))
         });
         self.steady = steady.map(|load| load.inst).collect();
         Ok(())

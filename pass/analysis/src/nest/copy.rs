@@ -21,7 +21,14 @@ pub fn copy_loop(g: &mut Graph, source: Loop) -> (Loop, FxHashMap<Value, Value>)
         blocks.insert(block, copy);
         for inst in g[block].insts.clone() {
             let flags = g[inst].flags - Flags::LIFTED;
-            values.insert(inst, g.add_value(Inst { block: Some(copy), flags, ..g[inst].clone() }));
+            values.insert(
+                inst,
+                g.add_value(Inst {
+                    block: Some(copy),
+                    flags,
+                    ..g[inst].clone()
+                }),
+            );
         }
     }
     let block_copy = |block: &mut Block| *block = blocks.get(block).copied().unwrap_or(*block);
@@ -29,8 +36,13 @@ pub fn copy_loop(g: &mut Graph, source: Loop) -> (Loop, FxHashMap<Value, Value>)
 
     let mut loops = FxHashMap::default();
     for inner in g.family(source) {
-        let mut data = LoopData { children: Vec::new(), ..g[inner].clone() };
-        [&mut data.preheader, &mut data.header, &mut data.latch].into_iter().for_each(block_copy);
+        let mut data = LoopData {
+            children: Vec::new(),
+            ..g[inner].clone()
+        };
+        [&mut data.preheader, &mut data.header, &mut data.latch]
+            .into_iter()
+            .for_each(block_copy);
         data.blocks.iter_mut().for_each(block_copy);
         data.counter = g.add_counter(data.header);
         let parent = data.parent.and_then(|parent| loops.get(&parent).copied());
@@ -47,8 +59,14 @@ pub fn copy_loop(g: &mut Graph, source: Loop) -> (Loop, FxHashMap<Value, Value>)
         data.depth += 1;
         data.succs.iter_mut().for_each(block_copy);
         if block != outside {
-            data.preds.iter_mut().chain(&mut data.idom).for_each(block_copy);
-            data.insts.iter_mut().chain(data.exit.condition_mut()).for_each(value_copy);
+            data.preds
+                .iter_mut()
+                .chain(&mut data.idom)
+                .for_each(block_copy);
+            data.insts
+                .iter_mut()
+                .chain(data.exit.condition_mut())
+                .for_each(value_copy);
             data.owner = data.owner.map(|owner| loops[&owner]);
         }
     }

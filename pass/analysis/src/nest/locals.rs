@@ -12,14 +12,28 @@ const MAX_BYTES: u64 = 64 << 10;
 
 /// The stack slots whose lifetimes start or end in the loop.
 pub fn find(g: &Graph, top: Loop) -> Result<Vec<Value>, Obstacle> {
-    let marks: Vec<_> = g.insts(top).filter(|&inst| g[inst].op == Op::Lifetime).collect();
+    let marks: Vec<_> = g
+        .insts(top)
+        .filter(|&inst| g[inst].op == Op::Lifetime)
+        .collect();
     let slots: BTreeSet<_> = marks.iter().map(|&mark| g[mark].args[0]).collect();
     let mut total = 0u64;
     for &slot in &slots {
-        let marks: Vec<_> = marks.iter().copied().filter(|&mark| g[mark].args[0] == slot).collect();
-        let Op::Stack { bytes, .. } = g[slot].op else { return Err(Obstacle::Local(marks[0])) };
+        let marks: Vec<_> = marks
+            .iter()
+            .copied()
+            .filter(|&mark| g[mark].args[0] == slot)
+            .collect();
+        let Op::Stack { bytes, .. } = g[slot].op else {
+            return Err(Obstacle::Local(marks[0]));
+        };
         total = total.saturating_add(bytes);
-        let local = Local { g, top, slot, marks };
+        let local = Local {
+            g,
+            top,
+            slot,
+            marks,
+        };
         if total > MAX_BYTES || !local.is_only_addressed() || !local.dies() {
             return Err(Obstacle::Local(slot));
         }
@@ -42,9 +56,17 @@ impl Local<'_> {
     /// Whether the loop only loads and stores through it, and never sees older contents.
     fn is_only_addressed(&self) -> bool {
         let g = self.g;
-        let afresh = |user| self.marks.iter().any(|&mark| precedes_always(g, mark, user));
+        let afresh = |user| {
+            self.marks
+                .iter()
+                .any(|&mark| precedes_always(g, mark, user))
+        };
         g.insts(self.top).all(|user| {
-            let mut uses = g[user].args.iter().enumerate().filter(|&(_, &arg)| self.points_here(arg));
+            let mut uses = g[user]
+                .args
+                .iter()
+                .enumerate()
+                .filter(|&(_, &arg)| self.points_here(arg));
             uses.all(|(at, &arg)| {
                 self.is_rebuilt(arg)
                     && match g[user].op {
@@ -75,9 +97,15 @@ impl Local<'_> {
         let (mut seen, mut work) = (FxHashSet::default(), vec![g[self.top].latch]);
         while let Some(block) = work.pop() {
             let writes = |inst: Value| g[inst].op.is_write() && self.points_here(g[inst].args[0]);
-            match g[block].insts.iter().rfind(|&&inst| writes(inst) || self.marks.contains(&inst)) {
+            match g[block]
+                .insts
+                .iter()
+                .rfind(|&&inst| writes(inst) || self.marks.contains(&inst))
+            {
                 Some(&last) if writes(last) => return false,
-                None if block != g[self.top].header && seen.insert(block) => work.extend(&g[block].preds),
+                None if block != g[self.top].header && seen.insert(block) => {
+                    work.extend(&g[block].preds)
+                }
                 _ => {}
             }
         }

@@ -56,13 +56,23 @@ pub struct Nest {
 }
 
 impl Nest {
-    pub fn new(g: &mut Graph, host: &dyn Host, index: &ByObject, source: Loop) -> Result<Nest, Obstacle> {
+    pub fn new(
+        g: &mut Graph,
+        host: &dyn Host,
+        index: &ByObject,
+        source: Loop,
+    ) -> Result<Nest, Obstacle> {
         admit(g, source)?;
         let latch = g[source].latch;
-        let end = g.exits(source).find(|&(from, _)| from == latch).ok_or(Obstacle::Uncounted)?.1;
+        let end = g
+            .exits(source)
+            .find(|&(from, _)| from == latch)
+            .ok_or(Obstacle::Uncounted)?
+            .1;
         let (top, copies) = copy::copy_loop(g, source);
         let results = g.phis(end).map(|phi| (phi, g.incoming(phi, latch)));
-        let results = results.map(|(phi, value)| (phi, copies.get(&value).copied().unwrap_or(value)));
+        let results =
+            results.map(|(phi, value)| (phi, copies.get(&value).copied().unwrap_or(value)));
         let side_exits = g.exits(top).filter(|&edge| edge != (g[top].latch, end));
         let mut nest = Nest {
             source,
@@ -90,7 +100,11 @@ impl Nest {
                 nest.users.entry(arg).or_default().push(user);
             }
         }
-        nest.conditions = g[top].blocks.iter().filter_map(|&block| g[block].exit.condition()).collect();
+        nest.conditions = g[top]
+            .blocks
+            .iter()
+            .filter_map(|&block| g[block].exit.condition())
+            .collect();
         Ok(nest)
     }
 
@@ -112,15 +126,26 @@ impl Nest {
     fn find_control(&mut self, g: &Graph) {
         let LoopData { blocks, latch, .. } = &g[self.top];
         let mut reversed = DiGraph::<Block, ()>::new();
-        let node: FxHashMap<_, _> = blocks.iter().map(|&block| (block, reversed.add_node(block))).collect();
-        let onward = |from: Block| g[from].succs.iter().copied().filter(|to| node.contains_key(to));
+        let node: FxHashMap<_, _> = blocks
+            .iter()
+            .map(|&block| (block, reversed.add_node(block)))
+            .collect();
+        let onward = |from: Block| {
+            g[from]
+                .succs
+                .iter()
+                .copied()
+                .filter(|to| node.contains_key(to))
+        };
         for &from in blocks.iter().filter(|&from| from != latch) {
             for to in onward(from) {
                 reversed.add_edge(node[&to], node[&from], ());
             }
         }
         let tree = dominators::simple_fast(&reversed, node[latch]);
-        let joins = blocks.iter().filter_map(|b| Some((*b, reversed[tree.immediate_dominator(node[b])?])));
+        let joins = blocks
+            .iter()
+            .filter_map(|b| Some((*b, reversed[tree.immediate_dominator(node[b])?])));
         self.joins = joins.collect();
         for &from in blocks.iter().filter(|&from| from != latch) {
             for mut decided in onward(from) {
@@ -138,7 +163,12 @@ impl Nest {
 
     /// Whether the block has more than one way on within the nest.
     pub fn forks(&self, g: &Graph, block: Block) -> bool {
-        g[block].succs.iter().filter(|&&to| g.contains(self.top, to)).count() > 1
+        g[block]
+            .succs
+            .iter()
+            .filter(|&&to| g.contains(self.top, to))
+            .count()
+            > 1
     }
 
     pub fn deciders(&self, block: Block) -> &[Block] {
@@ -162,7 +192,8 @@ impl Nest {
     pub fn exact_last(&self, g: &Graph, of: Loop) -> Option<Value> {
         let trips = self.trips.get(&of)?;
         let mut exits = g.exits(of).filter(|&(_, to)| g.contains(self.top, to));
-        let full = trips.plain && trips.test == g[of].latch && exits.all(|(from, _)| from == trips.test);
+        let full =
+            trips.plain && trips.test == g[of].latch && exits.all(|(from, _)| from == trips.test);
         full.then_some(trips.last)
     }
 
@@ -192,8 +223,12 @@ impl Nest {
     /// The cost of one iteration of a loop, counting the instructions that `counts` accepts.
     pub fn cost(&self, g: &Graph, of: Loop, counts: &impl Fn(Value) -> bool) -> u64 {
         let inner = g[of].children.iter().map(|&child| {
-            let known = self.trips.get(&child).and_then(|trips| constant(g, trips.last));
-            self.cost(g, child, counts).saturating_mul(known.map_or(USUAL_TRIPS, |last| last.saturating_add(1)))
+            let known = self
+                .trips
+                .get(&child)
+                .and_then(|trips| constant(g, trips.last));
+            self.cost(g, child, counts)
+                .saturating_mul(known.map_or(USUAL_TRIPS, |last| last.saturating_add(1)))
         });
         inner.fold(own_cost(g, of, counts), u64::saturating_add)
     }
@@ -201,7 +236,9 @@ impl Nest {
 
 /// The cost of one iteration without its inner loops.
 pub fn own_cost(g: &Graph, of: Loop, counts: &impl Fn(Value) -> bool) -> u64 {
-    let own = g.insts(of).filter(|&inst| g[g.block_of(inst)].owner == Some(of) && counts(inst));
+    let own = g
+        .insts(of)
+        .filter(|&inst| g[g.block_of(inst)].owner == Some(of) && counts(inst));
     own.map(|inst| g[inst].op.cost()).sum()
 }
 
@@ -246,14 +283,23 @@ fn admit(g: &Graph, source: Loop) -> Result<(), Obstacle> {
             Op::Promise { .. } => return Err(Obstacle::Opaque(inst, Opaque::Call)),
             Op::Stack { .. } => return Err(Obstacle::Opaque(inst, Opaque::Other)),
             Op::Errno => return Err(Obstacle::Errno(inst)),
-            Op::Load { .. } | Op::Store { .. } if g[crate::memory::object(g, g[inst].args[0])].op == Op::Errno => {
+            Op::Load { .. } | Op::Store { .. }
+                if g[crate::memory::object(g, g[inst].args[0])].op == Op::Errno =>
+            {
                 return Err(Obstacle::Errno(inst));
             }
             _ => {}
         }
     }
-    let jumps = g[source].blocks.iter().all(|&block| !matches!(g[block].exit, Exit::Other));
-    if jumps { Ok(()) } else { Err(Obstacle::Uncounted) }
+    let jumps = g[source]
+        .blocks
+        .iter()
+        .all(|&block| !matches!(g[block].exit, Exit::Other));
+    if jumps {
+        Ok(())
+    } else {
+        Err(Obstacle::Uncounted)
+    }
 }
 
 /// Whether `first` has run whenever `second` runs.
@@ -262,5 +308,10 @@ pub fn precedes_always(g: &Graph, first: Value, second: Value) -> bool {
     if above != below {
         return g.dominates(above, below);
     }
-    g[above].insts.iter().find(|&&inst| inst == first || inst == second) == Some(&first) && first != second
+    g[above]
+        .insts
+        .iter()
+        .find(|&&inst| inst == first || inst == second)
+        == Some(&first)
+        && first != second
 }

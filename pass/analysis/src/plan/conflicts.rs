@@ -46,7 +46,12 @@ impl Dependences {
         let (g, top) = (&*finder.g, nest.top);
         let mut found = Dependences::default();
         let mut by_array = IndexMap::<Value, Vec<Pair>>::new();
-        for (w, write) in nest.accesses.iter().enumerate().filter(|(_, access)| access.writes) {
+        for (w, write) in nest
+            .accesses
+            .iter()
+            .enumerate()
+            .filter(|(_, access)| access.writes)
+        {
             for (a, other) in nest.accesses.iter().enumerate() {
                 if other.writes && a < w || !write.may_hit(other, g, finder.host, top) {
                     continue;
@@ -60,8 +65,16 @@ impl Dependences {
         }
         for (array, pairs) in by_array {
             let tally = Tally::find(g, nest, array);
-            let stationary = pairs.iter().any(|&(w, _)| is_stationary(g, nest, &nest.accesses[w]));
-            let conflict = Conflict { array, pairs, offers: Some(Vec::new()), stationary, tally };
+            let stationary = pairs
+                .iter()
+                .any(|&(w, _)| is_stationary(g, nest, &nest.accesses[w]));
+            let conflict = Conflict {
+                array,
+                pairs,
+                offers: Some(Vec::new()),
+                stationary,
+                tally,
+            };
             found.obstacle = found.obstacle.or_else(|| conflict.certain(g, nest));
             found.conflicts.push(conflict);
         }
@@ -77,10 +90,14 @@ impl Dependences {
         // Two parts of one object may be provably apart. Different objects never are.
         let provable = |g: &Graph, pair: Pair| {
             let [write, other] = pair_of(pair);
-            object(g, write.address) == object(g, other.address) && !nest.relied.contains(&other.inst)
+            object(g, write.address) == object(g, other.address)
+                && !nest.relied.contains(&other.inst)
         };
         let open = self.conflicts.iter().any(|conflict| !conflict.stationary);
-        if !open && nest.entry_checks.is_empty() && !self.overlaps.iter().any(|&pair| provable(g, pair)) {
+        if !open
+            && nest.entry_checks.is_empty()
+            && !self.overlaps.iter().any(|&pair| provable(g, pair))
+        {
             return;
         }
         let entry = g[nest.source].preheader;
@@ -93,8 +110,17 @@ impl Dependences {
             let accesses = pair_of(pair);
             let key = accesses.map(|access| (&access.form, access.size, g[access.inst].block));
             if !answers.contains_key(&key) && answers.len() < MAX_QUESTIONS {
-                let offers = if offered { Offer::all(g, nest, &accesses) } else { Vec::new() };
-                answers.insert(key, finder.prover.independent(g, knowledge, scope, accesses, &offers));
+                let offers = if offered {
+                    Offer::all(g, nest, &accesses)
+                } else {
+                    Vec::new()
+                };
+                answers.insert(
+                    key,
+                    finder
+                        .prover
+                        .independent(g, knowledge, scope, accesses, &offers),
+                );
             }
             let proof = answers.get(&key)?.as_ref()?;
             if !proof.facts.is_empty() {
@@ -103,14 +129,24 @@ impl Dependences {
             }
             Some(proof.offers.clone())
         };
-        self.overlaps.retain(|&pair| !provable(g, pair) || ask(pair, false).is_none());
-        for conflict in self.conflicts.iter_mut().filter(|conflict| !conflict.stationary) {
+        self.overlaps
+            .retain(|&pair| !provable(g, pair) || ask(pair, false).is_none());
+        for conflict in self
+            .conflicts
+            .iter_mut()
+            .filter(|conflict| !conflict.stationary)
+        {
             let offers = &mut conflict.offers;
             // After one failure a guard on the accesses themselves is needed anyway.
             conflict.pairs.retain(|&pair| {
                 let needed = offers.as_ref().and_then(|_| ask(pair, true));
                 match (offers.as_mut(), &needed) {
-                    (Some(all), Some(more)) => all.extend(more.iter().filter(|&offer| !all.contains(offer)).cloned().collect::<Vec<_>>()),
+                    (Some(all), Some(more)) => all.extend(
+                        more.iter()
+                            .filter(|&offer| !all.contains(offer))
+                            .cloned()
+                            .collect::<Vec<_>>(),
+                    ),
                     _ => *offers = None,
                 }
                 needed.is_none_or(|needed| !needed.is_empty())
@@ -134,13 +170,23 @@ fn is_stationary(g: &Graph, nest: &Nest, write: &Access) -> bool {
 }
 
 impl Conflict {
-    pub fn accesses<'a>(&self, nest: &'a Nest) -> impl Iterator<Item = &'a Access> + Clone + use<'a> {
+    pub fn accesses<'a>(
+        &self,
+        nest: &'a Nest,
+    ) -> impl Iterator<Item = &'a Access> + Clone + use<'a> {
         let array = self.array;
-        nest.accesses.iter().filter(move |access| access.array == array && !nest.relied.contains(&access.inst))
+        nest.accesses
+            .iter()
+            .filter(move |access| access.array == array && !nest.relied.contains(&access.inst))
     }
 
     pub fn example(&self, nest: &Nest) -> (Value, Value) {
-        let (w, a) = self.pairs.iter().copied().find(|(w, a)| w != a).unwrap_or(self.pairs[0]);
+        let (w, a) = self
+            .pairs
+            .iter()
+            .copied()
+            .find(|(w, a)| w != a)
+            .unwrap_or(self.pairs[0]);
         (nest.accesses[w].inst, nest.accesses[a].inst)
     }
 
@@ -149,17 +195,31 @@ impl Conflict {
         if self.stationary {
             let is_scratch = self.accesses(nest).next().is_some_and(|first| first.writes);
             let (write, other) = self.example(nest);
-            return (!is_scratch && self.tally.is_none()).then_some(Obstacle::SamePlace(write, other));
+            return (!is_scratch && self.tally.is_none())
+                .then_some(Obstacle::SamePlace(write, other));
         }
         self.pairs.iter().find_map(|&(w, a)| {
             let (write, other) = (&nest.accesses[w], &nest.accesses[a]);
             let (first, stride) = write.form.split(g[nest.top].counter)?;
             let (other_first, other_stride) = other.form.split(g[nest.top].counter)?;
-            let fixed = |form: &Poly| form.values().all(|value| !g.defines(nest.top, value) || g[value].op == Op::Counter);
+            let fixed = |form: &Poly| {
+                form.values()
+                    .all(|value| !g.defines(nest.top, value) || g[value].op == Op::Counter)
+            };
             let gap = other_first.plus(&first, -1);
-            let near = (1..=4).any(|distance| gap.plus(&stride, distance).is_zero() || gap.plus(&stride, -distance).is_zero());
-            let sure = [write, other].iter().all(|access| g.dominates(g.block_of(access.inst), g[nest.top].latch) || !g[nest.top].children.is_empty());
-            let chained = stride == other_stride && !stride.is_zero() && fixed(&first) && fixed(&stride) && near && sure;
+            let near = (1..=4).any(|distance| {
+                gap.plus(&stride, distance).is_zero() || gap.plus(&stride, -distance).is_zero()
+            });
+            let sure = [write, other].iter().all(|access| {
+                g.dominates(g.block_of(access.inst), g[nest.top].latch)
+                    || !g[nest.top].children.is_empty()
+            });
+            let chained = stride == other_stride
+                && !stride.is_zero()
+                && fixed(&first)
+                && fixed(&stride)
+                && near
+                && sure;
             (chained && self.tally.is_none()).then_some(Obstacle::Chain(write.inst, other.inst))
         })
     }

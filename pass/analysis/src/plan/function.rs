@@ -57,25 +57,62 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
     let mut covers = FxHashMap::<Loop, Cover>::default();
     let mut decisions = Vec::new();
     for source in g.all_loops.clone() {
-        let around = g[source].parent.and_then(|parent| covers.get(&parent).copied());
+        let around = g[source]
+            .parent
+            .and_then(|parent| covers.get(&parent).copied());
         covers.extend(around.map(|cover| (source, cover)));
         if around == Some(Cover::Sure) && !options.verdicts && !g[source].children.is_empty() {
             continue;
         }
-        let mut finder = Finder { g, host, index: &index, prover, knowledge: &mut knowledge };
+        let mut finder = Finder {
+            g,
+            host,
+            index: &index,
+            prover,
+            knowledge: &mut knowledge,
+        };
         let (plan, obstacle) = plan(&mut finder, source, options);
-        let dispatched = plan.as_ref().is_some_and(|plan| is_worth_dispatch(g, plan, around, options));
+        let dispatched = plan
+            .as_ref()
+            .is_some_and(|plan| is_worth_dispatch(g, plan, around, options));
         let names = Names { g, host };
-        let report = report::report(names, &knowledge, plan.as_ref(), obstacle, dispatched || around.is_some(), options);
+        let report = report::report(
+            names,
+            &knowledge,
+            plan.as_ref(),
+            obstacle,
+            dispatched || around.is_some(),
+            options,
+        );
         let hints = plan.as_ref().and_then(|plan| hints(g, plan));
         if let Some(plan) = plan.as_ref().filter(|_| dispatched) {
-            let few = nest::constant(g, plan.nest.trips[&plan.nest.top].last).is_some_and(|last| last < FEW_TRIPS);
+            let few = nest::constant(g, plan.nest.trips[&plan.nest.top].last)
+                .is_some_and(|last| last < FEW_TRIPS);
             let first = &plan.strategies[0];
-            let scans = first.guard.iter().flat_map(|pass| &pass.measures).all(|measure| matches!(measure, Measure::Sorted { .. }));
-            let sure = matches!(first.kind, Kind::Independent | Kind::Streamed) && scans && !few && !plan.is_rebased(g);
-            covers.insert(source, if sure || !options.threads { Cover::Sure } else { Cover::Doubtful });
+            let scans = first
+                .guard
+                .iter()
+                .flat_map(|pass| &pass.measures)
+                .all(|measure| matches!(measure, Measure::Sorted { .. }));
+            let sure = matches!(first.kind, Kind::Independent | Kind::Streamed)
+                && scans
+                && !few
+                && !plan.is_rebased(g);
+            covers.insert(
+                source,
+                if sure || !options.threads {
+                    Cover::Sure
+                } else {
+                    Cover::Doubtful
+                },
+            );
         }
-        decisions.push(Decision { source, report, hints, plan: plan.filter(|_| dispatched) });
+        decisions.push(Decision {
+            source,
+            report,
+            hints,
+            plan: plan.filter(|_| dispatched),
+        });
     }
     decisions
 }
@@ -83,40 +120,70 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
 impl Plan {
     /// Whether a written array is another in each iteration, as when two buffers are swapped.
     fn is_rebased(&self, g: &Graph) -> bool {
-        self.nest.accesses.iter().any(|access| access.writes && g[access.array].op == Op::Phi && g.defines(self.nest.top, access.array))
+        self.nest.accesses.iter().any(|access| {
+            access.writes && g[access.array].op == Op::Phi && g.defines(self.nest.top, access.array)
+        })
     }
 }
 
 fn is_worth_dispatch(g: &Graph, plan: &Plan, around: Option<Cover>, options: Options) -> bool {
     let (nest, top) = (&plan.nest, plan.nest.top);
     let last = nest.trips[&top].last;
-    let all_known = g.family(top).iter().all(|of| nest.trips.get(of).is_some_and(|trips| nest::constant(g, trips.last).is_some()));
-    let cost = nest::constant(g, last).map(|last| last.saturating_add(1).saturating_mul(nest.cost(g, top, &|_| true)));
+    let all_known = g.family(top).iter().all(|of| {
+        nest.trips
+            .get(of)
+            .is_some_and(|trips| nest::constant(g, trips.last).is_some())
+    });
+    let cost = nest::constant(g, last).map(|last| {
+        last.saturating_add(1)
+            .saturating_mul(nest.cost(g, top, &|_| true))
+    });
     if around == Some(Cover::Sure) || all_known && cost.is_some_and(|cost| cost < LEAST_COST) {
         return false;
     }
     if !options.threads {
-        let Some(strategy) = crate::generate::standalone(plan) else { return false };
+        let Some(strategy) = crate::generate::standalone(plan) else {
+            return false;
+        };
         let passes = || plan.guards[0].iter().chain(&strategy.guard);
-        let cheap = passes().flat_map(|pass| &pass.measures).all(|measure| measure.is_constant() || matches!(measure, Measure::Sorted { strict: false, .. }));
-        let gains = plan.verdict == Verdict::Guarded && nest.side_exits.is_empty() && (!g[top].children.is_empty() || plan.is_indirect(g, top));
+        let cheap = passes().flat_map(|pass| &pass.measures).all(|measure| {
+            measure.is_constant() || matches!(measure, Measure::Sorted { strict: false, .. })
+        });
+        let gains = plan.verdict == Verdict::Guarded
+            && nest.side_exits.is_empty()
+            && (!g[top].children.is_empty() || plan.is_indirect(g, top));
         return plan.rewrites.pay_on_one_thread() || cheap && gains;
     }
     // The rows of a sparse loop are short, and a test in front of each would show.
-    let is_row = g[top].children.is_empty() && g[nest.source].parent.is_some_and(|parent| is_loaded_in(g, last, parent, 8));
+    let is_row = g[top].children.is_empty()
+        && g[nest.source]
+            .parent
+            .is_some_and(|parent| is_loaded_in(g, last, parent, 8));
     around.is_none() || !is_row
 }
 
 fn is_loaded_in(g: &Graph, value: Value, of: Loop, depth: usize) -> bool {
     let inst = &g[value];
-    g.defines(of, value) && depth > 0 && (inst.op.is_load() && g.defines(of, inst.args[0]) || inst.args.iter().any(|&arg| is_loaded_in(g, arg, of, depth - 1)))
+    g.defines(of, value)
+        && depth > 0
+        && (inst.op.is_load() && g.defines(of, inst.args[0])
+            || inst
+                .args
+                .iter()
+                .any(|&arg| is_loaded_in(g, arg, of, depth - 1)))
 }
 
 /// Parallel metadata for the original loop, if it needs no check and no copy of anything.
 fn hints(g: &Graph, plan: &Plan) -> Option<Hints> {
     let top = plan.nest.top;
-    let free = plan.verdict == Verdict::Proved && plan.nest.locals.is_empty() && !g.insts(top).any(|inst| g[inst].op == Op::Math);
-    free.then(|| Hints { parallel: true, scalar: g[top].children.is_empty() && plan.is_indirect(g, top), rolled: false })
+    let free = plan.verdict == Verdict::Proved
+        && plan.nest.locals.is_empty()
+        && !g.insts(top).any(|inst| g[inst].op == Op::Math);
+    free.then(|| Hints {
+        parallel: true,
+        scalar: g[top].children.is_empty() && plan.is_indirect(g, top),
+        rolled: false,
+    })
 }
 
 /// The plan for a loop, and why its iterations must keep their order. It may have both.
@@ -130,8 +197,15 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
         Ok(carried) => (carried, None),
         Err(obstacle) => (Carried::default(), Some(obstacle)),
     };
-    if obstacle.is_none() && carried.kinds.is_empty() && !nest.accesses.iter().any(|access| access.writes) {
-        obstacle = Some(if nest.side_exits.is_empty() { Obstacle::Idle } else { Obstacle::Uncounted });
+    if obstacle.is_none()
+        && carried.kinds.is_empty()
+        && !nest.accesses.iter().any(|access| access.writes)
+    {
+        obstacle = Some(if nest.side_exits.is_empty() {
+            Obstacle::Idle
+        } else {
+            Obstacle::Uncounted
+        });
     }
     if obstacle.is_some() && searches.is_empty() {
         return (None, obstacle);
@@ -141,74 +215,213 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
     let (g, host) = (&*finder.g, finder.host);
     let names = Names { g, host };
     let draft = |carried: &Carried, found: &Dependences, reorder| {
-        let draft = Planner::new(Inspector { g, nest: &nest, carried }, names, found).draft(reorder, !searches.is_empty())?;
-        let moves = draft.strategies.iter().all(|strategy| strategy.kind == Kind::Private);
-        match found.conflicts.first().filter(|_| moves && options.keep_addresses).map(|conflict| conflict.example(&nest)) {
+        let draft = Planner::new(
+            Inspector {
+                g,
+                nest: &nest,
+                carried,
+            },
+            names,
+            found,
+        )
+        .draft(reorder, !searches.is_empty())?;
+        let moves = draft
+            .strategies
+            .iter()
+            .all(|strategy| strategy.kind == Kind::Private);
+        match found
+            .conflicts
+            .first()
+            .filter(|_| moves && options.keep_addresses)
+            .map(|conflict| conflict.example(&nest))
+        {
             Some((write, other)) => Err(Obstacle::Dependence(write, other)),
             None => Ok(draft),
         }
     };
-    let mut drafted = obstacle.clone().map_or_else(|| draft(&carried, &found, true), Err);
+    let mut drafted = obstacle
+        .clone()
+        .map_or_else(|| draft(&carried, &found, true), Err);
     if let Err(why) = &drafted {
         obstacle = Some(why.clone());
         if !searches.is_empty() {
             // On one thread, only the reads that the normal form relies on need a guard.
             carried = Carried::default();
-            found.overlaps.retain(|&(_, other)| nest.relied.contains(&nest.accesses[other].inst));
+            found
+                .overlaps
+                .retain(|&(_, other)| nest.relied.contains(&nest.accesses[other].inst));
             found.conflicts.clear();
             drafted = draft(&carried, &found, false);
         }
     }
-    let Ok(mut draft) = drafted else { return (None, obstacle) };
-    draft.strategies.retain(|strategy| strategy.kind != Kind::Private || !options.keep_addresses);
-    let mut plan = finish(names, finder.knowledge, nest, carried, &found, draft, obstacle.is_some());
+    let Ok(mut draft) = drafted else {
+        return (None, obstacle);
+    };
+    draft
+        .strategies
+        .retain(|strategy| strategy.kind != Kind::Private || !options.keep_addresses);
+    let mut plan = finish(
+        names,
+        finder.knowledge,
+        nest,
+        carried,
+        &found,
+        draft,
+        obstacle.is_some(),
+    );
     let top_is_free = plan.carried.kinds.is_empty() && obstacle.is_none();
-    plan.rewrites = Rewrites { searches, lanes: Lanes::all(g, host, &plan, top_is_free), prefetches: Prefetch::all(g, &plan.nest) };
+    plan.rewrites = Rewrites {
+        searches,
+        lanes: Lanes::all(g, host, &plan, top_is_free),
+        prefetches: Prefetch::all(g, &plan.nest),
+    };
     (Some(plan), obstacle)
 }
 
-fn finish(names: Names, knowledge: &Knowledge, nest: Nest, carried: Carried, found: &Dependences, draft: Draft, serial: bool) -> Plan {
+fn finish(
+    names: Names,
+    knowledge: &Knowledge,
+    nest: Nest,
+    carried: Carried,
+    found: &Dependences,
+    draft: Draft,
+    serial: bool,
+) -> Plan {
     let Names { g, host } = names;
-    let Draft { mut slots, checks, guards, strategies, classes, apart, tallies, hopeful, inspected } = draft;
-    let inspector = Inspector { g, nest: &nest, carried: &carried };
-    let ordered = carried.any(|kind| !matches!(kind, Carry::Reduced(_) | Carry::Taken | Carry::Chosen { contest: None, .. }));
+    let Draft {
+        mut slots,
+        checks,
+        guards,
+        strategies,
+        classes,
+        apart,
+        tallies,
+        hopeful,
+        inspected,
+    } = draft;
+    let inspector = Inspector {
+        g,
+        nest: &nest,
+        carried: &carried,
+    };
+    let ordered = carried.any(|kind| {
+        !matches!(
+            kind,
+            Carry::Reduced(_) | Carry::Taken | Carry::Chosen { contest: None, .. }
+        )
+    });
     let verdict = match () {
         _ if serial => Verdict::Serial,
         _ if ordered || !hopeful => Verdict::Scheduled,
         _ if checks.is_empty() && nest.entry_checks.is_empty() => Verdict::Proved,
         _ => Verdict::Guarded,
     };
-    let starts = carried.prepared().map(|phi| (phi, slots.take(g[phi].ty.words()))).collect();
+    let starts = carried
+        .prepared()
+        .map(|phi| (phi, slots.take(g[phi].ty.words())))
+        .collect();
 
-    let reads: Vec<&Access> = nest.accesses.iter().filter(|access| !access.writes && inspected.contains(&access.inst) && g.defines(nest.top, access.inst)).collect();
+    let reads: Vec<&Access> = nest
+        .accesses
+        .iter()
+        .filter(|access| {
+            !access.writes && inspected.contains(&access.inst) && g.defines(nest.top, access.inst)
+        })
+        .collect();
     let unwritten = |&around: &Loop| {
         let mut writers = g.insts(around);
-        !writers.any(|writer| reads.iter().any(|read| memory::may_write(g, host, writer, read.inst, Some(around))))
+        !writers.any(|writer| {
+            reads
+                .iter()
+                .any(|read| memory::may_write(g, host, writer, read.inst, Some(around)))
+        })
     };
-    let window = g.loops_around(g[nest.source].preheader).take_while(unwritten).last();
+    let window = g
+        .loops_around(g[nest.source].preheader)
+        .take_while(unwritten)
+        .last();
     // Kept copies are compared in this order, each only if those before it are unchanged. That is
     // safe if no load decides what an earlier one reads in a later iteration.
-    let inputs = inspector.trace(reads.iter().map(|&read| vec![read]).zip(0..), Reach::TOUCHED).ok().filter(|trace| {
-        let mut carried = trace.slice.values.iter().filter(|&&value| g.carrier(value).is_some());
-        !reads.is_empty() && nest.side_exits.is_empty() && carried.all(|&phi| nest.is_induction(g, phi))
-    });
+    let inputs = inspector
+        .trace(
+            reads.iter().map(|&read| vec![read]).zip(0..),
+            Reach::TOUCHED,
+        )
+        .ok()
+        .filter(|trace| {
+            let mut carried = trace
+                .slice
+                .values
+                .iter()
+                .filter(|&&value| g.carrier(value).is_some());
+            !reads.is_empty()
+                && nest.side_exits.is_empty()
+                && carried.all(|&phi| nest.is_induction(g, phi))
+        });
 
     let audited: BTreeSet<_> = found.proved.iter().flat_map(|&(w, a)| [w, a]).collect();
-    let audited = audited.into_iter().map(|at| &nest.accesses[at]).map(|access| (vec![access], if access.writes { WRITE_TAG } else { 0 }));
+    let audited = audited
+        .into_iter()
+        .map(|at| &nest.accesses[at])
+        .map(|access| (vec![access], if access.writes { WRITE_TAG } else { 0 }));
     let auditable = !found.proved.is_empty() && found.conflicts.is_empty();
-    let audit = auditable.then(|| inspector.trace(audited, Reach::EXACT).ok()).flatten();
+    let audit = auditable
+        .then(|| inspector.trace(audited, Reach::EXACT).ok())
+        .flatten();
     let facts: Vec<_> = found.facts.iter().copied().collect();
-    let proof = facts.iter().map(|&id| report::fact(names, &knowledge[id]).text).collect::<Vec<_>>().join(", ");
+    let proof = facts
+        .iter()
+        .map(|&id| report::fact(names, &knowledge[id]).text)
+        .collect::<Vec<_>>()
+        .join(", ");
     let rewrites = Rewrites::default();
-    Plan { nest, verdict, carried, slots, starts, checks, guards, strategies, rewrites, classes, apart, tallies, inputs, window, facts, audit, proof }
+    Plan {
+        nest,
+        verdict,
+        carried,
+        slots,
+        starts,
+        checks,
+        guards,
+        strategies,
+        rewrites,
+        classes,
+        apart,
+        tallies,
+        inputs,
+        window,
+        facts,
+        audit,
+        proof,
+    }
 }
 
 /// Every fact that the function's loops and promises establish, in words.
-pub fn describe_facts(g: &mut Graph, host: &dyn Host, prover: &Prover) -> Vec<compass_verdict::Note> {
+pub fn describe_facts(
+    g: &mut Graph,
+    host: &dyn Host,
+    prover: &Prover,
+) -> Vec<compass_verdict::Note> {
     let (index, mut knowledge) = (ByObject::new(g), Knowledge::default());
-    let insts = g.body.iter().flat_map(|&block| g[block].insts.iter().copied());
-    let sources: Vec<_> = insts.filter(|&inst| matches!(g[inst].op, Op::Store { .. } | Op::Promise { .. })).collect();
-    let mut finder = Finder { g, host, index: &index, prover, knowledge: &mut knowledge };
-    let ids: Vec<_> = sources.into_iter().flat_map(|source| finder.from(source, 0)).collect();
-    ids.into_iter().map(|id| report::fact(Names { g, host }, &knowledge[id])).collect()
+    let insts = g
+        .body
+        .iter()
+        .flat_map(|&block| g[block].insts.iter().copied());
+    let sources: Vec<_> = insts
+        .filter(|&inst| matches!(g[inst].op, Op::Store { .. } | Op::Promise { .. }))
+        .collect();
+    let mut finder = Finder {
+        g,
+        host,
+        index: &index,
+        prover,
+        knowledge: &mut knowledge,
+    };
+    let ids: Vec<_> = sources
+        .into_iter()
+        .flat_map(|source| finder.from(source, 0))
+        .collect();
+    ids.into_iter()
+        .map(|id| report::fact(Names { g, host }, &knowledge[id]))
+        .collect()
 }

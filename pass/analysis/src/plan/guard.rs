@@ -47,22 +47,47 @@ pub struct Overlaps<'a> {
 }
 
 pub fn class(inspector: Inspector, access: &Access) -> Class {
-    let read = if inspector.nest.relied.contains(&access.inst) { Use::Index } else { Use::Read };
+    let read = if inspector.nest.relied.contains(&access.inst) {
+        Use::Index
+    } else {
+        Use::Read
+    };
     (access.array, if access.writes { Use::Write } else { read })
 }
 
 impl<'a> Overlaps<'a> {
-    pub fn new(inspector: Inspector<'a>, names: Names, pairs: &[Pair], slots: &mut Slots, checks: &mut Vec<Check>) -> Self {
+    pub fn new(
+        inspector: Inspector<'a>,
+        names: Names,
+        pairs: &[Pair],
+        slots: &mut Slots,
+        checks: &mut Vec<Check>,
+    ) -> Self {
         let nest = inspector.nest;
-        let mut found = Overlaps { inspector, footprints: IndexMap::new(), clauses: Vec::new() };
+        let mut found = Overlaps {
+            inspector,
+            footprints: IndexMap::new(),
+            clauses: Vec::new(),
+        };
         let involved: BTreeSet<_> = pairs.iter().flat_map(|&(w, a)| [w, a]).collect();
-        let written: IndexSet<_> = involved.iter().map(|&at| class(inspector, &nest.accesses[at])).collect();
+        let written: IndexSet<_> = involved
+            .iter()
+            .map(|&at| class(inspector, &nest.accesses[at]))
+            .collect();
         for (at, access) in nest.accesses.iter().enumerate() {
             let class = class(inspector, access);
             // Strategies use the hull of an array's writes too, so it holds them all.
             if involved.contains(&at) || access.writes && written.contains(&class) {
-                let new = || Footprint { accesses: Vec::new(), slot: slots.take(2) };
-                found.footprints.entry(class).or_insert_with(new).accesses.push(access);
+                let new = || Footprint {
+                    accesses: Vec::new(),
+                    slot: slots.take(2),
+                };
+                found
+                    .footprints
+                    .entry(class)
+                    .or_insert_with(new)
+                    .accesses
+                    .push(access);
             }
         }
         for &(w, a) in pairs {
@@ -70,48 +95,92 @@ impl<'a> Overlaps<'a> {
             let [first, second] = accesses.map(|access| class(inspector, access));
             if found.clause(first, second).is_none() {
                 let [written, other] = accesses.map(|access| names.array(access.inst));
-                let test = Test::Disjoint(found.footprints[&first].slot, found.footprints[&second].slot);
+                let test = Test::Disjoint(
+                    found.footprints[&first].slot,
+                    found.footprints[&second].slot,
+                );
                 found.clauses.push(([first, second], checks.len()));
-                checks.push(Check { test, text: format!("{written} does not overlap {other}") });
+                checks.push(Check {
+                    test,
+                    text: format!("{written} does not overlap {other}"),
+                });
             }
         }
         found
     }
 
     pub fn clause(&self, a: Class, b: Class) -> Option<usize> {
-        self.clauses.iter().find(|(pair, _)| *pair == [a, b] || *pair == [b, a]).map(|&(_, check)| check)
+        self.clauses
+            .iter()
+            .find(|(pair, _)| *pair == [a, b] || *pair == [b, a])
+            .map(|&(_, check)| check)
     }
 
     /// The checks that vouch for a load.
     pub fn vouching(&self, load: Value) -> impl Iterator<Item = usize> + '_ {
-        let holds = move |class: &Class| self.footprints[class].accesses.iter().any(|access| access.inst == load && !access.writes);
-        self.clauses.iter().filter(move |(pair, _)| pair.iter().any(holds)).map(|&(_, check)| check)
+        let holds = move |class: &Class| {
+            self.footprints[class]
+                .accesses
+                .iter()
+                .any(|access| access.inst == load && !access.writes)
+        };
+        self.clauses
+            .iter()
+            .filter(move |(pair, _)| pair.iter().any(holds))
+            .map(|&(_, check)| check)
     }
 
     fn hulls(&self, late: &[Class], reach: Reach) -> Result<Vec<(Class, Measure)>, Obstacle> {
-        let early = self.footprints.iter().filter(|(class, _)| !late.contains(class));
+        let early = self
+            .footprints
+            .iter()
+            .filter(|(class, _)| !late.contains(class));
         let hull = |(&class, footprint): (&Class, &Footprint)| {
-            let spans = self.inspector.spans(footprint.accesses.iter().copied(), reach)?;
-            Ok((class, Measure::Hull { spans, slot: footprint.slot }))
+            let spans = self
+                .inspector
+                .spans(footprint.accesses.iter().copied(), reach)?;
+            Ok((
+                class,
+                Measure::Hull {
+                    spans,
+                    slot: footprint.slot,
+                },
+            ))
         };
         early.map(hull).collect()
     }
 
     /// The guards, cheapest first. The hulls of the `late` classes are not known to them.
-    pub fn guards(&self, late: &[Class], side_exit: Option<usize>) -> Result<Vec<Vec<Inspection>>, Obstacle> {
+    pub fn guards(
+        &self,
+        late: &[Class],
+        side_exit: Option<usize>,
+    ) -> Result<Vec<Vec<Inspection>>, Obstacle> {
         let hulls = self.hulls(late, Reach::HULL)?;
-        let tight = hulls.iter().all(|(_, hull)| hull.spans().all(|span| span.tight));
-        let fast = if side_exit.is_none() { self.staged(hulls) } else { Ok(None) }?;
+        let tight = hulls
+            .iter()
+            .all(|(_, hull)| hull.spans().all(|span| span.tight));
+        let fast = if side_exit.is_none() {
+            self.staged(hulls)
+        } else {
+            Ok(None)
+        }?;
         match (fast, tight) {
             (Some(fast), true) => Ok(vec![fast]),
-            (Some(fast), false) => Ok([fast].into_iter().chain(self.careful(late, None).ok()).collect()),
+            (Some(fast), false) => Ok([fast]
+                .into_iter()
+                .chain(self.careful(late, None).ok())
+                .collect()),
             (None, _) => Ok(vec![self.careful(late, side_exit)?]),
         }
     }
 
     fn staged(&self, hulls: Vec<(Class, Measure)>) -> Result<Option<Vec<Inspection>>, Obstacle> {
         let Inspector { g, nest, carried } = self.inspector;
-        let mut waiting: Vec<_> = hulls.into_iter().map(|(class, hull)| (Some(class), hull)).collect();
+        let mut waiting: Vec<_> = hulls
+            .into_iter()
+            .map(|(class, hull)| (Some(class), hull))
+            .collect();
         waiting.extend(carried.prepared().next().map(|_| (None, Measure::Starts)));
         let (mut stages, mut measured, mut made) = (Vec::new(), Vec::new(), BTreeSet::new());
         while !waiting.is_empty() {
@@ -119,44 +188,96 @@ impl<'a> Overlaps<'a> {
             let mut ranks = Vec::new();
             for (class, measure) in &waiting {
                 let slice = self.inspector.slice(self.inspector.needs(measure), &[])?;
-                let mut vouching = self.inspector.steering(measure).into_iter().flat_map(|load| self.vouching(load));
-                let can_start = started || class.is_none() || slice.carried(g, nest).next().is_none();
+                let mut vouching = self
+                    .inspector
+                    .steering(measure)
+                    .into_iter()
+                    .flat_map(|load| self.vouching(load));
+                let can_start =
+                    started || class.is_none() || slice.carried(g, nest).next().is_none();
                 let ready = can_start && vouching.all(|check| made.contains(&check));
                 ranks.push(ready.then_some((!measure.is_constant(), class.is_some())));
             }
-            let Some(first) = ranks.iter().flatten().min().copied() else { return Ok(None) };
+            let Some(first) = ranks.iter().flatten().min().copied() else {
+                return Ok(None);
+            };
             let mut ranks = ranks.into_iter();
-            let (now, later): (Vec<_>, _) = waiting.into_iter().partition(|_| ranks.next() == Some(Some(first)));
+            let (now, later): (Vec<_>, _) = waiting
+                .into_iter()
+                .partition(|_| ranks.next() == Some(Some(first)));
             waiting = later;
             measured.extend(now.iter().filter_map(|(class, _)| *class));
-            let due = self.clauses.iter().filter(|(pair, _)| pair.iter().all(|class| measured.contains(class)));
-            let checks = due.map(|&(_, check)| check).filter(|&check| made.insert(check)).collect();
-            stages.push(self.inspector.inspection(now.into_iter().map(|(_, measure)| measure).collect(), checks)?);
+            let due = self
+                .clauses
+                .iter()
+                .filter(|(pair, _)| pair.iter().all(|class| measured.contains(class)));
+            let checks = due
+                .map(|&(_, check)| check)
+                .filter(|&check| made.insert(check))
+                .collect();
+            stages.push(self.inspector.inspection(
+                now.into_iter().map(|(_, measure)| measure).collect(),
+                checks,
+            )?);
         }
         Ok(Some(stages))
     }
 
-    fn careful(&self, late: &[Class], side_exit: Option<usize>) -> Result<Vec<Inspection>, Obstacle> {
+    fn careful(
+        &self,
+        late: &[Class],
+        side_exit: Option<usize>,
+    ) -> Result<Vec<Inspection>, Obstacle> {
         let Inspector { g, nest, carried } = self.inspector;
-        let hulls = self.hulls(late, Reach { skipped: true, ..Reach::EXACT })?;
+        let hulls = self.hulls(
+            late,
+            Reach {
+                skipped: true,
+                ..Reach::EXACT
+            },
+        )?;
         let measures: Vec<_> = hulls.into_iter().map(|(_, hull)| hull).collect();
         let exits = || nest.side_exits.iter().copied().map(Need::Branch);
-        let needs = measures.iter().flat_map(|measure| self.inspector.needs(measure));
+        let needs = measures
+            .iter()
+            .flat_map(|measure| self.inspector.needs(measure));
         let starts = carried.prepared().map(Need::Value);
-        let slice = self.inspector.slice(needs.chain(exits()).chain(starts), &[])?;
-        let early = self.clauses.iter().filter(|(pair, _)| !pair.iter().any(|class| late.contains(class)));
+        let slice = self
+            .inspector
+            .slice(needs.chain(exits()).chain(starts), &[])?;
+        let early = self
+            .clauses
+            .iter()
+            .filter(|(pair, _)| !pair.iter().any(|class| late.contains(class)));
         let mut watched = Vec::new();
         for load in slice.steering(g, nest, exits()) {
             for check in self.vouching(load) {
-                let (pair, _) = early.clone().find(|&&(_, other)| other == check).ok_or(Obstacle::SelfSteering(load))?;
-                let entry = (self.footprints[&pair[0]].slot, self.footprints[&pair[1]].slot, check);
+                let (pair, _) = early
+                    .clone()
+                    .find(|&&(_, other)| other == check)
+                    .ok_or(Obstacle::SelfSteering(load))?;
+                let entry = (
+                    self.footprints[&pair[0]].slot,
+                    self.footprints[&pair[1]].slot,
+                    check,
+                );
                 watched.extend((!watched.contains(&entry)).then_some(entry));
             }
         }
         let checks = early.map(|&(_, check)| check).collect();
-        let mut stages = vec![Inspection { order: Order::Whole, measures, slice, checks, watched, side_exit }];
+        let mut stages = vec![Inspection {
+            order: Order::Whole,
+            measures,
+            slice,
+            checks,
+            watched,
+            side_exit,
+        }];
         if carried.prepared().next().is_some() {
-            stages.push(self.inspector.inspection(vec![Measure::Starts], Vec::new())?);
+            stages.push(
+                self.inspector
+                    .inspection(vec![Measure::Starts], Vec::new())?,
+            );
         }
         Ok(stages)
     }
@@ -166,8 +287,12 @@ impl<'a> Overlaps<'a> {
     pub fn allow_lockstep(&self, checks: &mut [Check], inspected: &BTreeSet<Value>) -> Vec<usize> {
         let mut relaxed = Vec::new();
         for &(pair, check) in &self.clauses {
-            let accesses = || pair.iter().flat_map(|class| self.footprints[class].accesses.iter().copied());
-            let free = pair[1].1 != Use::Index && !accesses().any(|access| inspected.contains(&access.inst));
+            let accesses = || {
+                pair.iter()
+                    .flat_map(|class| self.footprints[class].accesses.iter().copied())
+            };
+            let free = pair[1].1 != Use::Index
+                && !accesses().any(|access| inspected.contains(&access.inst));
             if let Some(lockstep) = lockstep(self.inspector, accesses()).filter(|_| free) {
                 checks[check].test = Test::Any(vec![checks[check].test.clone(), lockstep]);
                 relaxed.push(check);
@@ -178,12 +303,21 @@ impl<'a> Overlaps<'a> {
 }
 
 /// The test that iterations stay apart, if all the accesses move by one stride with the top loop.
-pub fn lockstep<'a>(inspector: Inspector, accesses: impl Iterator<Item = &'a Access>) -> Option<Test> {
+pub fn lockstep<'a>(
+    inspector: Inspector,
+    accesses: impl Iterator<Item = &'a Access>,
+) -> Option<Test> {
     let spans = Span::of(inspector.g, inspector.nest, accesses, Reach::HULL);
     let stride = |span: &Span| {
-        let top = span.sweeps.last().filter(|sweep| sweep.last.is_none() && span.gather.is_none())?;
+        let top = span
+            .sweeps
+            .last()
+            .filter(|sweep| sweep.last.is_none() && span.gather.is_none())?;
         Some(top.stride.clone())
     };
     let first = stride(spans.first()?)?;
-    spans.iter().all(|span| stride(span).as_ref() == Some(&first)).then_some(Test::Lockstep(spans))
+    spans
+        .iter()
+        .all(|span| stride(span).as_ref() == Some(&first))
+        .then_some(Test::Lockstep(spans))
 }

@@ -18,11 +18,23 @@ pub enum Measure {
     /// A hull, then whether each iteration's hull lies above all earlier ones, and whether below.
     Ordered { spans: Vec<Span>, slot: Slot },
     /// A hull of the writes, then whether they fill it and each iteration reads only what it wrote.
-    Covered { writes: Vec<Span>, reads: Vec<Span>, slot: Slot },
+    Covered {
+        writes: Vec<Span>,
+        reads: Vec<Span>,
+        slot: Slot,
+    },
     /// Whether the elements rise, then whether they fall.
-    Sorted { scan: Scan, strict: bool, slot: Slot },
+    Sorted {
+        scan: Scan,
+        strict: bool,
+        slot: Slot,
+    },
     /// The hull of accesses through cursors whose range is in the slots at `range`.
-    Indexed { addresses: Indexed, range: Slot, slot: Slot },
+    Indexed {
+        addresses: Indexed,
+        range: Slot,
+        slot: Slot,
+    },
     /// The values of prepared phis at the start of each chunk.
     Starts,
 }
@@ -41,14 +53,19 @@ impl Measure {
     pub fn scanned(&self) -> Vec<Value> {
         match self {
             Measure::Sorted { scan, .. } => scan.loads.iter().map(|&(load, _)| load).collect(),
-            _ => self.spans().filter_map(|span| Some(span.gather.as_ref()?.index.value)).collect(),
+            _ => self
+                .spans()
+                .filter_map(|span| Some(span.gather.as_ref()?.index.value))
+                .collect(),
         }
     }
 
     /// Whether it takes the same time for any number of iterations.
     pub fn is_constant(&self) -> bool {
         match self {
-            Measure::Hull { spans, .. } => spans.iter().all(|span| span.place == Place::Chunk && span.gather.is_none()),
+            Measure::Hull { spans, .. } => spans
+                .iter()
+                .all(|span| span.place == Place::Chunk && span.gather.is_none()),
             Measure::Indexed { .. } => true,
             _ => false,
         }
@@ -87,42 +104,79 @@ impl Inspector<'_> {
     /// Whether the load sees what memory held before the loop, given that no two arrays overlap.
     fn is_readable(self, load: Value) -> bool {
         let Inspector { g, nest, .. } = self;
-        let Some(read) = nest.accesses.iter().find(|access| access.inst == load && !access.writes) else { return false };
+        let Some(read) = nest
+            .accesses
+            .iter()
+            .find(|access| access.inst == load && !access.writes)
+        else {
+            return false;
+        };
         // An element that only its own iteration writes is unchanged until it does.
         let comes_later = |write: &Access| {
-            let after = g[g.block_of(load)].rank < g[g.block_of(write.inst)].rank || crate::nest::precedes_always(g, load, write.inst);
-            write.in_lockstep(read, g, nest.top) && after && g[g.block_of(load)].owner == Some(nest.top)
+            let after = g[g.block_of(load)].rank < g[g.block_of(write.inst)].rank
+                || crate::nest::precedes_always(g, load, write.inst);
+            write.in_lockstep(read, g, nest.top)
+                && after
+                && g[g.block_of(load)].owner == Some(nest.top)
         };
-        let mut writes = nest.accesses.iter().filter(|write| write.writes && write.array == read.array);
+        let mut writes = nest
+            .accesses
+            .iter()
+            .filter(|write| write.writes && write.array == read.array);
         nest.steady.contains(&load) || writes.all(comes_later)
     }
 
-    pub fn slice(self, needs: impl IntoIterator<Item = Need>, also_readable: &[Value]) -> Result<Slice, Obstacle> {
+    pub fn slice(
+        self,
+        needs: impl IntoIterator<Item = Need>,
+        also_readable: &[Value],
+    ) -> Result<Slice, Obstacle> {
         let Inspector { g, nest, carried } = self;
         let slice = Slice::new(g, nest, needs);
-        if let Some(load) = slice.reads(g, nest).find(|load| !also_readable.contains(load) && !self.is_readable(*load)) {
+        if let Some(load) = slice
+            .reads(g, nest)
+            .find(|load| !also_readable.contains(load) && !self.is_readable(*load))
+        {
             return Err(Obstacle::SelfSteering(load));
         }
-        if let Some(phi) = slice.carried(g, nest).find(|&phi| !carried.prepared().any(|other| other == phi)) {
+        if let Some(phi) = slice
+            .carried(g, nest)
+            .find(|&phi| !carried.prepared().any(|other| other == phi))
+        {
             return Err(Obstacle::Recurrence(phi));
         }
         Ok(slice)
     }
 
     /// The spans of the accesses. Where `reach` allows, one ignores conditions that cannot be known.
-    pub fn spans<'a>(self, accesses: impl Iterator<Item = &'a Access>, reach: Reach) -> Result<Vec<Span>, Obstacle> {
+    pub fn spans<'a>(
+        self,
+        accesses: impl Iterator<Item = &'a Access>,
+        reach: Reach,
+    ) -> Result<Vec<Span>, Obstacle> {
         let Inspector { g, nest, .. } = self;
         let known = |mut span: Span| loop {
-            let Err(obstacle) = self.slice(span.needs(g, nest), &[]) else { return Ok(span) };
-            span = span.unconditional(g).filter(|_| reach.skipped).ok_or(obstacle)?;
+            let Err(obstacle) = self.slice(span.needs(g, nest), &[]) else {
+                return Ok(span);
+            };
+            span = span
+                .unconditional(g)
+                .filter(|_| reach.skipped)
+                .ok_or(obstacle)?;
         };
-        Span::of(g, nest, accesses, reach).into_iter().map(known).collect()
+        Span::of(g, nest, accesses, reach)
+            .into_iter()
+            .map(known)
+            .collect()
     }
 
     pub fn needs(self, measure: &Measure) -> Vec<Need> {
         match measure {
             Measure::Starts => self.carried.prepared().map(Need::Value).collect(),
-            _ => measure.spans().flat_map(|span| span.needs(self.g, self.nest)).collect(),
+            _ => measure
+                .spans()
+                .flat_map(|span| span.needs(self.g, self.nest))
+                .collect(),
         }
     }
 
@@ -130,31 +184,64 @@ impl Inspector<'_> {
     pub fn steering(self, measure: &Measure) -> Vec<Value> {
         let Inspector { g, nest, .. } = self;
         let scans = measure.scanned().into_iter().flat_map(|load| {
-            let bound = g[g.block_of(load)].owner.and_then(|of| nest.trips.get(&of)).map(|trips| trips.last);
-            let values = [g[load].args[0], nest.trips[&nest.top].last].into_iter().chain(bound);
-            values.map(Need::Value).chain([Need::Block(g.block_of(load))])
+            let bound = g[g.block_of(load)]
+                .owner
+                .and_then(|of| nest.trips.get(&of))
+                .map(|trips| trips.last);
+            let values = [g[load].args[0], nest.trips[&nest.top].last]
+                .into_iter()
+                .chain(bound);
+            values
+                .map(Need::Value)
+                .chain([Need::Block(g.block_of(load))])
         });
         Slice::new(g, nest, self.needs(measure)).steering(g, nest, scans)
     }
 
-    pub fn inspection(self, measures: Vec<Measure>, checks: Vec<usize>) -> Result<Inspection, Obstacle> {
+    pub fn inspection(
+        self,
+        measures: Vec<Measure>,
+        checks: Vec<usize>,
+    ) -> Result<Inspection, Obstacle> {
         let slice = self.slice(measures.iter().flat_map(|measure| self.needs(measure)), &[])?;
-        let replays = self.carried.any(|kind| *kind == crate::carried::Carry::Replayed);
+        let replays = self
+            .carried
+            .any(|kind| *kind == crate::carried::Carry::Replayed);
         let order = match measures[..] {
             [Measure::Starts] if replays => Order::Chained,
             _ if measures.iter().all(Measure::is_constant) => Order::Whole,
             _ => Order::Any,
         };
-        Ok(Inspection { order, measures, slice, checks, watched: Vec::new(), side_exit: None })
+        Ok(Inspection {
+            order,
+            measures,
+            slice,
+            checks,
+            watched: Vec::new(),
+            side_exit: None,
+        })
     }
 
     /// A trace of groups of accesses, each group with its tag.
-    pub fn trace<'a>(self, groups: impl IntoIterator<Item = (Vec<&'a Access>, u64)>, reach: Reach) -> Result<Trace, Obstacle> {
+    pub fn trace<'a>(
+        self,
+        groups: impl IntoIterator<Item = (Vec<&'a Access>, u64)>,
+        reach: Reach,
+    ) -> Result<Trace, Obstacle> {
         let mut spans = Vec::new();
         for (accesses, tag) in groups {
-            spans.extend(self.spans(accesses.into_iter(), reach)?.into_iter().map(|span| (span, tag)));
+            spans.extend(
+                self.spans(accesses.into_iter(), reach)?
+                    .into_iter()
+                    .map(|span| (span, tag)),
+            );
         }
-        let slice = self.slice(spans.iter().flat_map(|(span, _)| span.needs(self.g, self.nest)), &[])?;
+        let slice = self.slice(
+            spans
+                .iter()
+                .flat_map(|(span, _)| span.needs(self.g, self.nest)),
+            &[],
+        )?;
         Ok(Trace { spans, slice })
     }
 }

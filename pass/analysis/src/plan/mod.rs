@@ -39,7 +39,9 @@ pub struct Slots {
 
 impl Default for Slots {
     fn default() -> Self {
-        Slots { used: COUNT_SLOT as Slot + 1 }
+        Slots {
+            used: COUNT_SLOT as Slot + 1,
+        }
     }
 }
 
@@ -133,13 +135,20 @@ pub struct Plan {
 
 impl Plan {
     pub fn inspections(&self) -> impl Iterator<Item = &Inspection> {
-        let own = self.strategies.iter().flat_map(|strategy| strategy.guard.iter().chain(&strategy.late));
+        let own = self
+            .strategies
+            .iter()
+            .flat_map(|strategy| strategy.guard.iter().chain(&strategy.late));
         self.guards.iter().flatten().chain(own)
     }
 
     /// Whether an access has a subscript that was loaded from memory.
     pub fn is_indirect(&self, g: &Graph, of: Loop) -> bool {
-        let mut inside = self.nest.accesses.iter().filter(|access| g.defines(of, access.inst));
+        let mut inside = self
+            .nest
+            .accesses
+            .iter()
+            .filter(|access| g.defines(of, access.inst));
         inside.any(|access| access.form.affine_in(g, of).is_none())
     }
 }

@@ -17,7 +17,10 @@ impl Names<'_> {
     }
 
     pub fn note(self, text: String, value: Value) -> Note {
-        Note { text, at: self.position(value) }
+        Note {
+            text,
+            at: self.position(value),
+        }
     }
 
     pub fn own(self, value: Value) -> Option<String> {
@@ -26,12 +29,15 @@ impl Names<'_> {
 
     /// A scalar.
     pub fn value(self, value: Value) -> String {
-        self.own(value).map_or("a value".into(), |name| format!("`{name}`"))
+        self.own(value)
+            .map_or("a value".into(), |name| format!("`{name}`"))
     }
 
     /// The array that an instruction accesses.
     pub fn array(self, access: Value) -> String {
-        let name = self.pointer(self.g[access].args[0], 4).map(|name| format!("`{name}`"));
+        let name = self
+            .pointer(self.g[access].args[0], 4)
+            .map(|name| format!("`{name}`"));
         name.unwrap_or_else(|| match self.position(access) {
             Some(at) => format!("the array at {}:{}", at.line, at.column),
             None => "an array".into(),
@@ -51,7 +57,11 @@ impl Names<'_> {
 
     /// What an access does, such as "writes `y`".
     pub fn access(self, access: Value) -> Note {
-        let verb = if self.g[access].op.is_write() { "writes" } else { "reads" };
+        let verb = if self.g[access].op.is_write() {
+            "writes"
+        } else {
+            "reads"
+        };
         self.note(format!("{verb} {}", self.array(access)), access)
     }
 }

@@ -14,26 +14,58 @@ const MAX_LISTED: usize = 4;
 pub fn fact(names: Names, fact: &Fact) -> Note {
     let property = match fact.claim {
         Claim::Ordered { rises, strict, .. } => {
-            format!("is {}monotone{}", if strict { "strictly " } else { "" }, if rises { "" } else { " downwards" })
+            format!(
+                "is {}monotone{}",
+                if strict { "strictly " } else { "" },
+                if rises { "" } else { " downwards" }
+            )
         }
         Claim::Injective => "is injective".into(),
         Claim::Holds(_) => "has a known first element".into(),
-        Claim::Stored { closed, least, below_trips, .. } => {
-            let form = if closed { "has a closed form" } else { "is gathered from the loop's values" };
+        Claim::Stored {
+            closed,
+            least,
+            below_trips,
+            ..
+        } => {
+            let form = if closed {
+                "has a closed form"
+            } else {
+                "is gathered from the loop's values"
+            };
             match least {
-                Some(least) if below_trips => format!("{form}, in the range from {least} to below the trip count"),
+                Some(least) if below_trips => {
+                    format!("{form}, in the range from {least} to below the trip count")
+                }
                 Some(least) => format!("{form}, in the range from {least} up"),
                 None => form.into(),
             }
         }
     };
     let promised = matches!(names.g[fact.source].op, Op::Promise { .. });
-    names.note(format!("{} {property}{}", names.array(fact.source), if promised { ", as promised" } else { "" }), fact.source)
+    names.note(
+        format!(
+            "{} {property}{}",
+            names.array(fact.source),
+            if promised { ", as promised" } else { "" }
+        ),
+        fact.source,
+    )
 }
 
 /// `in_use` says that this loop, or one around it, is dispatched.
-pub fn report(names: Names, knowledge: &Knowledge, plan: Option<&Plan>, obstacle: Option<Obstacle>, in_use: bool, options: Options) -> Report {
-    let mut report = Report::new(plan.map_or(Verdict::Serial, |plan| plan.verdict), String::new());
+pub fn report(
+    names: Names,
+    knowledge: &Knowledge,
+    plan: Option<&Plan>,
+    obstacle: Option<Obstacle>,
+    in_use: bool,
+    options: Options,
+) -> Report {
+    let mut report = Report::new(
+        plan.map_or(Verdict::Serial, |plan| plan.verdict),
+        String::new(),
+    );
     let mut parts = Vec::new();
     if let Some(obstacle) = obstacle {
         (report.obstacles, report.help) = explain(names, &obstacle);
@@ -42,14 +74,38 @@ pub fn report(names: Names, knowledge: &Knowledge, plan: Option<&Plan>, obstacle
             None => note.text.clone(),
         });
         let sites = sites.collect::<Vec<_>>().join(", ");
-        parts.push(if sites.is_empty() { obstacle.to_string() } else { format!("{obstacle} ({sites})") });
+        parts.push(if sites.is_empty() {
+            obstacle.to_string()
+        } else {
+            format!("{obstacle} ({sites})")
+        });
     }
     if let Some(plan) = plan {
-        report.facts = plan.facts.iter().map(|&id| fact(names, &knowledge[id])).collect();
-        let passes = plan.guards[0].iter().chain(plan.strategies.iter().take(1).filter(|first| first.kind == Kind::Private || plan.verdict != Verdict::Scheduled).flat_map(|first| first.guard.iter().chain(&first.late)));
-        let checks = passes.flat_map(|pass| pass.checks.iter().chain(&pass.side_exit)).map(|&check| plan.checks[check].text.clone());
-        let reloads = plan.nest.entry_checks.first().map(|_| "values loaded before the loop are still current".to_string());
-        report.checks = checks.chain(reloads).collect::<IndexSet<_>>().into_iter().collect();
+        report.facts = plan
+            .facts
+            .iter()
+            .map(|&id| fact(names, &knowledge[id]))
+            .collect();
+        let passes = plan.guards[0].iter().chain(
+            plan.strategies
+                .iter()
+                .take(1)
+                .filter(|first| first.kind == Kind::Private || plan.verdict != Verdict::Scheduled)
+                .flat_map(|first| first.guard.iter().chain(&first.late)),
+        );
+        let checks = passes
+            .flat_map(|pass| pass.checks.iter().chain(&pass.side_exit))
+            .map(|&check| plan.checks[check].text.clone());
+        let reloads = plan
+            .nest
+            .entry_checks
+            .first()
+            .map(|_| "values loaded before the loop are still current".to_string());
+        report.checks = checks
+            .chain(reloads)
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect();
         report.rewrites = rewrites(plan);
         parts.extend(how(names, plan, &report));
         if !plan.proof.is_empty() {
@@ -58,7 +114,9 @@ pub fn report(names: Names, knowledge: &Knowledge, plan: Option<&Plan>, obstacle
         if in_use {
             parts.extend(report.rewrites.iter().cloned());
         } else if !options.threads && plan.verdict != Verdict::Proved {
-            parts.push("left as it is, for it gains only from threads (build with compass-cc)".into());
+            parts.push(
+                "left as it is, for it gains only from threads (build with compass-cc)".into(),
+            );
         } else if options.threads {
             parts.push("too little work for threads".into());
         }
@@ -79,7 +137,12 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
         let name = names.value(phi);
         parts.extend(match kind {
             Carry::Reduced(_) => Some(format!("{name} is reduced")),
-            Carry::Chosen { contest: Some(contest), .. } if contest.best == phi => Some(format!("{name} is a least or greatest value, with ties kept")),
+            Carry::Chosen {
+                contest: Some(contest),
+                ..
+            } if contest.best == phi => Some(format!(
+                "{name} is a least or greatest value, with ties kept"
+            )),
             Carry::Summed => Some(format!("{name} is a prefix sum, made in two passes")),
             Carry::Replayed => Some(format!("{name} is worked out ahead")),
             Carry::Streamed(_) => Some(format!("{name} takes its terms in their original order")),
@@ -87,15 +150,27 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
         });
     }
     let array_name = |array: &Array| {
-        let access = plan.nest.accesses.iter().find(|access| access.array == array.array && access.writes);
-        access.map(|access| names.array(access.inst)).unwrap_or_default()
+        let access = plan
+            .nest
+            .accesses
+            .iter()
+            .find(|access| access.array == array.array && access.writes);
+        access
+            .map(|access| names.array(access.inst))
+            .unwrap_or_default()
     };
     let mut ways = Vec::new();
     for strategy in &plan.strategies {
         parts.extend(strategy.arrays.iter().filter_map(|array| match array.role {
             Role::Scratch => Some(format!("each thread has its own {}", array_name(array))),
-            Role::Tally => Some(format!("each thread counts into its own {}", array_name(array))),
-            Role::Cursor => Some(format!("each thread has its own cursors {}, in stable order", array_name(array))),
+            Role::Tally => Some(format!(
+                "each thread counts into its own {}",
+                array_name(array)
+            )),
+            Role::Cursor => Some(format!(
+                "each thread has its own cursors {}, in stable order",
+                array_name(array)
+            )),
             Role::Ordered => None,
         }));
         ways.extend(match strategy.kind {
@@ -108,7 +183,13 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
         parts.push(ways.join(", or "));
     }
     if !report.checks.is_empty() {
-        let mut listed = report.checks.iter().take(MAX_LISTED).cloned().collect::<Vec<_>>().join(", ");
+        let mut listed = report
+            .checks
+            .iter()
+            .take(MAX_LISTED)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", ");
         if report.checks.len() > MAX_LISTED {
             listed += &format!(" and {} more", report.checks.len() - MAX_LISTED);
         }
@@ -124,36 +205,99 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
 }
 
 fn rewrites(plan: &Plan) -> Vec<String> {
-    let Rewrites { searches, lanes, prefetches } = &plan.rewrites;
+    let Rewrites {
+        searches,
+        lanes,
+        prefetches,
+    } = &plan.rewrites;
     let all = [
-        (!searches.is_empty(), "searches of sorted lists become merges"),
-        (!lanes.is_empty(), "ordered sums run side by side in SIMD lanes"),
+        (
+            !searches.is_empty(),
+            "searches of sorted lists become merges",
+        ),
+        (
+            !lanes.is_empty(),
+            "ordered sums run side by side in SIMD lanes",
+        ),
         (!prefetches.is_empty(), "indirect accesses are prefetched"),
     ];
-    all.into_iter().filter(|&(made, _)| made).map(|(_, text)| text.into()).collect()
+    all.into_iter()
+        .filter(|&(made, _)| made)
+        .map(|(_, text)| text.into())
+        .collect()
 }
 
 /// The places in the way, and what the user could do about them.
 fn explain(names: Names, obstacle: &Obstacle) -> (Vec<Note>, Vec<String>) {
-    let pair = |write: Value, other: Value| [write, other].into_iter().collect::<IndexSet<_>>().into_iter().map(|access| names.access(access)).collect();
-    let carries = |phi: Value| vec![names.note(format!("carries {}", names.value(phi)), names.g.first_and_next(phi).1)];
+    let pair = |write: Value, other: Value| {
+        [write, other]
+            .into_iter()
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .map(|access| names.access(access))
+            .collect()
+    };
+    let carries = |phi: Value| {
+        vec![names.note(
+            format!("carries {}", names.value(phi)),
+            names.g.first_and_next(phi).1,
+        )]
+    };
     let (sites, help) = match *obstacle {
-        Obstacle::OptedOut => (vec![], "remove COMPASS_SERIAL to let compass look at the loop"),
+        Obstacle::OptedOut => (
+            vec![],
+            "remove COMPASS_SERIAL to let compass look at the loop",
+        ),
         Obstacle::TooLarge => (vec![], "split the loop"),
         Obstacle::Opaque(call, Opaque::Call) => {
-            let callee = names.own(call).map_or("through a pointer".into(), |name| format!("`{name}`"));
-            (vec![names.note(format!("calls {callee}"), call)], "move the call into a loop of its own, or make the function's body visible: define it in this file, or build with -flto")
+            let callee = names
+                .own(call)
+                .map_or("through a pointer".into(), |name| format!("`{name}`"));
+            (
+                vec![names.note(format!("calls {callee}"), call)],
+                "move the call into a loop of its own, or make the function's body visible: define it in this file, or build with -flto",
+            )
         }
-        Obstacle::Opaque(inst, _) | Obstacle::Errno(inst) => (vec![names.note("used".into(), inst)], "move this access out of the loop"),
-        Obstacle::Local(slot) => (vec![names.note(format!("declares {}", names.value(slot)), slot)], "declare it before the loop, and write it before reading it in each iteration"),
-        Obstacle::Uncounted => (vec![], "count the iterations with a variable whose bound the loop does not change"),
+        Obstacle::Opaque(inst, _) | Obstacle::Errno(inst) => (
+            vec![names.note("used".into(), inst)],
+            "move this access out of the loop",
+        ),
+        Obstacle::Local(slot) => (
+            vec![names.note(format!("declares {}", names.value(slot)), slot)],
+            "declare it before the loop, and write it before reading it in each iteration",
+        ),
+        Obstacle::Uncounted => (
+            vec![],
+            "count the iterations with a variable whose bound the loop does not change",
+        ),
         Obstacle::Endless => (vec![], "give the inner loop a condition that ends it"),
         Obstacle::Idle => (vec![], ""),
-        Obstacle::Recurrence(phi) => (carries(phi), "work the value out from the loop's counter, or fill an array with it in a loop of its own"),
-        Obstacle::OrderedSum(phi) => (carries(phi), "if the order of the sum does not matter, -ffast-math lets LLVM vectorise it"),
-        Obstacle::SamePlace(write, other) => (pair(write, other), "give each iteration its own elements, or write all of a work array before reading it"),
-        Obstacle::Chain(write, other) | Obstacle::Dependence(write, other) => (pair(write, other), "write the results to an array that the loop does not read"),
-        Obstacle::SelfSteering(load) => (vec![names.access(load)], "keep index arrays apart from what the loop writes, and say so with `restrict`"),
+        Obstacle::Recurrence(phi) => (
+            carries(phi),
+            "work the value out from the loop's counter, or fill an array with it in a loop of its own",
+        ),
+        Obstacle::OrderedSum(phi) => (
+            carries(phi),
+            "if the order of the sum does not matter, -ffast-math lets LLVM vectorise it",
+        ),
+        Obstacle::SamePlace(write, other) => (
+            pair(write, other),
+            "give each iteration its own elements, or write all of a work array before reading it",
+        ),
+        Obstacle::Chain(write, other) | Obstacle::Dependence(write, other) => (
+            pair(write, other),
+            "write the results to an array that the loop does not read",
+        ),
+        Obstacle::SelfSteering(load) => (
+            vec![names.access(load)],
+            "keep index arrays apart from what the loop writes, and say so with `restrict`",
+        ),
     };
-    (sites, Some(help.to_string()).filter(|help| !help.is_empty()).into_iter().collect())
+    (
+        sites,
+        Some(help.to_string())
+            .filter(|help| !help.is_empty())
+            .into_iter()
+            .collect(),
+    )
 }

@@ -38,23 +38,57 @@ pub struct Search {
 
 impl Search {
     pub fn all(g: &Graph, nest: &Nest) -> BTreeMap<Loop, Search> {
-        let inner = g.family(nest.top).into_iter().filter(|&of| of != nest.top && g[of].children.is_empty());
-        inner.filter_map(|of| Some((of, g.insts(of).find_map(|test| Search::by(g, nest, of, test))?))).collect()
+        let inner = g
+            .family(nest.top)
+            .into_iter()
+            .filter(|&of| of != nest.top && g[of].children.is_empty());
+        inner
+            .filter_map(|of| {
+                Some((
+                    of,
+                    g.insts(of).find_map(|test| Search::by(g, nest, of, test))?,
+                ))
+            })
+            .collect()
     }
 
     fn by(g: &Graph, nest: &Nest, of: Loop, test: Value) -> Option<Search> {
-        let Op::Cmp(pred @ (Pred::Eq | Pred::Ne)) = g[test].op else { return None };
+        let Op::Cmp(pred @ (Pred::Eq | Pred::Ne)) = g[test].op else {
+            return None;
+        };
         let (element, key) = (g[test].args[0], g[test].args[1]);
-        let (element, key) = if g.defines(of, key) { (key, element) } else { (element, key) };
-        let load = if matches!(g[element].op, Op::Cast(Cast::Extend(_))) { g[element].args[0] } else { element };
-        if g.defines(of, key) || !nest.relied.contains(&load) || !g.defines(of, load) || !matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64)) {
+        let (element, key) = if g.defines(of, key) {
+            (key, element)
+        } else {
+            (element, key)
+        };
+        let load = if matches!(g[element].op, Op::Cast(Cast::Extend(_))) {
+            g[element].args[0]
+        } else {
+            element
+        };
+        if g.defines(of, key)
+            || !nest.relied.contains(&load)
+            || !g.defines(of, load)
+            || !matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64))
+        {
             return None;
         }
         let (start, stride) = nest.forms.of(g, g[load].args[0]).affine_in(g, of)?;
         let adjacent = stride.as_constant() == Some(g[load].ty.bytes().into());
-        let miss = Miss { g, of, known: [(test, pred == Pred::Ne), nest.trips.get(&of)?.compare] };
-        let idle = g.dominates(g.block_of(load), g[of].latch) && miss.is_idle(&mut vec![g[of].header], &mut 0);
-        (adjacent && idle).then_some(Search { load, element, key, start })
+        let miss = Miss {
+            g,
+            of,
+            known: [(test, pred == Pred::Ne), nest.trips.get(&of)?.compare],
+        };
+        let idle = g.dominates(g.block_of(load), g[of].latch)
+            && miss.is_idle(&mut vec![g[of].header], &mut 0);
+        (adjacent && idle).then_some(Search {
+            load,
+            element,
+            key,
+            start,
+        })
     }
 }
 
@@ -70,29 +104,42 @@ impl Miss<'_> {
     fn is_idle(&self, path: &mut Vec<Block>, visited: &mut usize) -> bool {
         let (g, block) = (self.g, *path.last().expect("a path is not empty"));
         *visited += 1;
-        if *visited > MAX_SEARCH_BLOCKS || g[block].insts.iter().any(|&inst| g[inst].op.is_write() || g[inst].op == Op::Math) {
+        if *visited > MAX_SEARCH_BLOCKS
+            || g[block]
+                .insts
+                .iter()
+                .any(|&inst| g[inst].op.is_write() || g[inst].op == Op::Math)
+        {
             return false;
         }
         let succs = match g[block].exit {
-            Exit::Branch(condition) => self.truth(condition, path).map(|truth| vec![g[block].succs[usize::from(!truth)]]),
+            Exit::Branch(condition) => self
+                .truth(condition, path)
+                .map(|truth| vec![g[block].succs[usize::from(!truth)]]),
             _ => None,
         };
-        succs.unwrap_or_else(|| g[block].succs.clone()).into_iter().all(|to| {
-            if to == g[self.of].header {
-                let mut carried = g.phis(to).filter(|&phi| Induction::of(g, phi).is_none());
-                return carried.all(|phi| self.resolve(g.first_and_next(phi).1, path) == phi);
-            }
-            path.push(to);
-            let idle = g.contains(self.of, to) && self.is_idle(path, visited);
-            path.pop();
-            idle
-        })
+        succs
+            .unwrap_or_else(|| g[block].succs.clone())
+            .into_iter()
+            .all(|to| {
+                if to == g[self.of].header {
+                    let mut carried = g.phis(to).filter(|&phi| Induction::of(g, phi).is_none());
+                    return carried.all(|phi| self.resolve(g.first_and_next(phi).1, path) == phi);
+                }
+                path.push(to);
+                let idle = g.contains(self.of, to) && self.is_idle(path, visited);
+                path.pop();
+                idle
+            })
     }
 
     /// The value that a phi or a select stands for on this path.
     fn resolve(&self, value: Value, path: &[Block]) -> Value {
         let inst = &self.g[value];
-        match (&inst.op, path.iter().position(|&block| Some(block) == inst.block)) {
+        match (
+            &inst.op,
+            path.iter().position(|&block| Some(block) == inst.block),
+        ) {
             (Op::Phi, Some(at @ 1..)) => self.resolve(self.g.incoming(value, path[at - 1]), path),
             (Op::Select, Some(_)) => match self.truth(inst.args[0], path) {
                 Some(truth) => self.resolve(inst.args[if truth { 1 } else { 2 }], path),
@@ -104,12 +151,23 @@ impl Miss<'_> {
 
     fn truth(&self, value: Value, path: &[Block]) -> Option<bool> {
         let (g, value) = (self.g, self.resolve(value, path));
-        let known = self.known.iter().find(|(known, _)| *known == value).map(|&(_, truth)| truth);
+        let known = self
+            .known
+            .iter()
+            .find(|(known, _)| *known == value)
+            .map(|&(_, truth)| truth);
         known.or(g.as_int(value).map(|int| int != 0)).or_else(|| {
-            [true, false].into_iter().filter(|_| g.defines(self.of, value)).find_map(|both| {
-                let parts = both_must_be(g, value, both)?.map(|part| self.truth(part, path));
-                if parts.contains(&Some(!both)) { Some(!both) } else { (parts == [Some(both); 2]).then_some(both) }
-            })
+            [true, false]
+                .into_iter()
+                .filter(|_| g.defines(self.of, value))
+                .find_map(|both| {
+                    let parts = both_must_be(g, value, both)?.map(|part| self.truth(part, path));
+                    if parts.contains(&Some(!both)) {
+                        Some(!both)
+                    } else {
+                        (parts == [Some(both); 2]).then_some(both)
+                    }
+                })
         })
     }
 }
@@ -128,57 +186,132 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    pub fn all(g: &Graph, host: &dyn Host, plan: &Plan, top_is_free: bool) -> BTreeMap<Loop, Lanes> {
+    pub fn all(
+        g: &Graph,
+        host: &dyn Host,
+        plan: &Plan,
+        top_is_free: bool,
+    ) -> BTreeMap<Loop, Lanes> {
         let nest = &plan.nest;
         let is_free = |of: Loop| {
-            let inside = || nest.accesses.iter().filter(|access| g.defines(of, access.inst));
-            let apart = |write: Value, other: Value| plan.classes.get(&write).zip(plan.classes.get(&other)).is_some_and(|(&a, &b)| plan.apart.contains(&(a, b)));
-            let mut pairs = inside().filter(|access| access.writes).flat_map(|write| inside().map(move |other| (write, other)));
-            pairs.all(|(write, other)| !write.may_hit(other, g, host, nest.top) || apart(write.inst, other.inst) || write.in_lockstep(other, g, of))
+            let inside = || {
+                nest.accesses
+                    .iter()
+                    .filter(|access| g.defines(of, access.inst))
+            };
+            let apart = |write: Value, other: Value| {
+                plan.classes
+                    .get(&write)
+                    .zip(plan.classes.get(&other))
+                    .is_some_and(|(&a, &b)| plan.apart.contains(&(a, b)))
+            };
+            let mut pairs = inside()
+                .filter(|access| access.writes)
+                .flat_map(|write| inside().map(move |other| (write, other)));
+            pairs.all(|(write, other)| {
+                !write.may_hit(other, g, host, nest.top)
+                    || apart(write.inst, other.inst)
+                    || write.in_lockstep(other, g, of)
+            })
         };
-        let parents = g.family(nest.top).into_iter().filter(|&of| !g[of].children.is_empty() && g[of].children.iter().all(|&child| g[child].children.is_empty()));
+        let parents = g.family(nest.top).into_iter().filter(|&of| {
+            !g[of].children.is_empty()
+                && g[of]
+                    .children
+                    .iter()
+                    .all(|&child| g[child].children.is_empty())
+        });
         let found = parents.filter_map(|of| Some((of, Lanes::of(g, nest, of)?)));
-        found.filter(|&(of, _)| if of == nest.top { top_is_free } else { is_free(of) }).collect()
+        found
+            .filter(|&(of, _)| {
+                if of == nest.top {
+                    top_is_free
+                } else {
+                    is_free(of)
+                }
+            })
+            .collect()
     }
 
     fn of(g: &Graph, nest: &Nest, of: Loop) -> Option<Lanes> {
         nest.exact_last(g, of)?;
-        let movable = g.insts(of).all(|inst| g[inst].op.is_pure() || matches!(g[inst].op, Op::Phi | Op::Load { .. } | Op::Store { .. }));
-        let escapes = g.insts(of).any(|inst| nest.is_result(inst) || nest.users(inst).iter().any(|&user| !g.defines(of, user)));
+        let movable = g.insts(of).all(|inst| {
+            g[inst].op.is_pure()
+                || matches!(g[inst].op, Op::Phi | Op::Load { .. } | Op::Store { .. })
+        });
+        let escapes = g.insts(of).any(|inst| {
+            nest.is_result(inst) || nest.users(inst).iter().any(|&user| !g.defines(of, user))
+        });
         let counts = g.phis(g[of].header).all(|phi| nest.is_induction(g, phi));
-        if !movable || escapes || !counts || !nest.locals.is_empty() || g.insts(of).count() > MAX_LANE_INSTS {
+        if !movable
+            || escapes
+            || !counts
+            || !nest.locals.is_empty()
+            || g.insts(of).count() > MAX_LANE_INSTS
+        {
             return None;
         }
-        let (mut varying, mut work) = (BTreeSet::new(), g.phis(g[of].header).chain([g[of].counter]).collect::<Vec<_>>());
+        let (mut varying, mut work) = (
+            BTreeSet::new(),
+            g.phis(g[of].header)
+                .chain([g[of].counter])
+                .collect::<Vec<_>>(),
+        );
         while let Some(value) = work.pop() {
             if varying.insert(value) {
                 work.extend(nest.users(value));
             }
         }
-        let forks = g[of].blocks.iter().filter(|&&block| block != g[of].latch && nest.forks(g, block));
-        if forks.filter_map(|&block| g[block].exit.condition()).any(|condition| varying.contains(&condition)) {
+        let forks = g[of]
+            .blocks
+            .iter()
+            .filter(|&&block| block != g[of].latch && nest.forks(g, block));
+        if forks
+            .filter_map(|&block| g[block].exit.condition())
+            .any(|condition| varying.contains(&condition))
+        {
             return None;
         }
-        let carried = g[of].children.iter().flat_map(|&child| g.phis(g[child].header)).filter(|phi| varying.contains(phi));
+        let carried = g[of]
+            .children
+            .iter()
+            .flat_map(|&child| g.phis(g[child].header))
+            .filter(|phi| varying.contains(phi));
         let bits = carried.into_iter().find_map(|phi| match g[phi].ty {
             Ty::Float(bits) => Some(bits),
             _ => None,
         })?;
-        let mut lanes = Lanes { varying, bits, across: BTreeSet::new(), along: BTreeSet::new() };
-        for access in nest.accesses.iter().filter(|access| lanes.varying.contains(&access.inst) && !access.writes) {
-            let inner = g[g.block_of(access.inst)].owner.filter(|&inner| g[inner].parent == Some(of));
-            let Some(inner) = inner.filter(|_| g[access.inst].ty == Ty::Float(bits)) else { continue };
+        let mut lanes = Lanes {
+            varying,
+            bits,
+            across: BTreeSet::new(),
+            along: BTreeSet::new(),
+        };
+        for access in nest
+            .accesses
+            .iter()
+            .filter(|access| lanes.varying.contains(&access.inst) && !access.writes)
+        {
+            let inner = g[g.block_of(access.inst)]
+                .owner
+                .filter(|&inner| g[inner].parent == Some(of));
+            let Some(inner) = inner.filter(|_| g[access.inst].ty == Ty::Float(bits)) else {
+                continue;
+            };
             let width = Some(i64::from(bits / 8));
             if let Some((rest, stride)) = access.form.split(g[of].counter)
                 && stride.as_constant() == width
                 && rest.values().all(|value| !lanes.varying.contains(&value))
             {
                 lanes.across.insert(access.inst);
-            } else if access.form.affine_in(g, inner).is_some_and(|(_, stride)| stride.as_constant() == width) {
+            } else if access
+                .form
+                .affine_in(g, inner)
+                .is_some_and(|(_, stride)| stride.as_constant() == width)
+            {
                 lanes.along.insert(access.inst);
             }
         }
         Some(lanes)
     }
 }
-

@@ -41,10 +41,20 @@ impl Offer {
         let mut offers = Vec::new();
         for access in accesses {
             for (product, factor) in access.form.terms().filter(|(product, _)| product.len() > 1) {
-                let least = (access.fixed_size().unwrap_or(1) as u64).div_ceil(factor.unsigned_abs()) as i64;
-                let fixed = product.iter().filter(|leaf| !g.defines(nest.top, leaf.value));
-                let offered: Vec<_> = fixed.map(|leaf| Offer::AtLeast(leaf.value, least)).collect();
-                offers.extend(offered.into_iter().filter(|offer| !offers.contains(offer)).collect::<Vec<_>>());
+                let least = (access.fixed_size().unwrap_or(1) as u64)
+                    .div_ceil(factor.unsigned_abs()) as i64;
+                let fixed = product
+                    .iter()
+                    .filter(|leaf| !g.defines(nest.top, leaf.value));
+                let offered: Vec<_> = fixed
+                    .map(|leaf| Offer::AtLeast(leaf.value, least))
+                    .collect();
+                offers.extend(
+                    offered
+                        .into_iter()
+                        .filter(|offer| !offers.contains(offer))
+                        .collect::<Vec<_>>(),
+                );
             }
         }
         let scans = scans(g, nest);
@@ -56,16 +66,28 @@ impl Offer {
 
 fn scans(g: &Graph, nest: &Nest) -> Vec<Scan> {
     let mut scans: Vec<Scan> = Vec::new();
-    for access in nest.accesses.iter().filter(|access| nest.relied.contains(&access.inst)) {
+    for access in nest
+        .accesses
+        .iter()
+        .filter(|access| nest.relied.contains(&access.inst))
+    {
         let (load, block) = (access.inst, g.block_of(access.inst));
         let every_time = g[block].owner == Some(nest.top) && g.dominates(block, g[nest.top].latch);
         let is_index = matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64)) && every_time;
-        let Some((_, stride)) = access.form.affine_in(g, nest.top).filter(|(_, stride)| is_index && !stride.is_zero()) else {
+        let Some((_, stride)) = access
+            .form
+            .affine_in(g, nest.top)
+            .filter(|(_, stride)| is_index && !stride.is_zero())
+        else {
             continue;
         };
         let joined = scans.iter_mut().any(|scan| {
-            let alike = scan.stride == stride && g[scan.loads[0].0].ty == g[load].ty && scan.lead() < MAX_LEAD;
-            let Some(lead) = (-1..=scan.lead() + 1).find(|&lead| alike && scan.address.plus(&stride, lead) == access.form) else {
+            let alike = scan.stride == stride
+                && g[scan.loads[0].0].ty == g[load].ty
+                && scan.lead() < MAX_LEAD;
+            let Some(lead) = (-1..=scan.lead() + 1)
+                .find(|&lead| alike && scan.address.plus(&stride, lead) == access.form)
+            else {
                 return false;
             };
             scan.loads.push((load, lead));
@@ -76,7 +98,11 @@ fn scans(g: &Graph, nest: &Nest) -> Vec<Scan> {
             true
         });
         if !joined {
-            scans.push(Scan { loads: vec![(load, 0)], address: access.form.clone(), stride });
+            scans.push(Scan {
+                loads: vec![(load, 0)],
+                address: access.form.clone(),
+                stride,
+            });
         }
     }
     scans
@@ -104,14 +130,24 @@ impl Prover<'_> {
         let [(a, a_end), (b, b_end)] = [0, 1].map(|side| query.happens(pair[side], at[side]));
         let counters = at.map(|at| query.int(g[scope.of].counter, at));
         query.assume(&(!counters[0]._eq(&counters[1]) & a.lt(&b_end) & b.lt(&a_end)));
-        if pair.iter().all(|access| g[g.block_of(access.inst)].owner == Some(scope.of)) {
+        if pair
+            .iter()
+            .all(|access| g[g.block_of(access.inst)].owner == Some(scope.of))
+        {
             query.relate(scope.of, at[0], at[1]);
         }
         query.grounds(scope, offers)
     }
 
     /// Proves that a condition holds whenever the block runs.
-    pub fn holds(&self, g: &Graph, knowledge: &Knowledge, scope: &Scope, condition: Value, block: Block) -> Option<Proof> {
+    pub fn holds(
+        &self,
+        g: &Graph,
+        knowledge: &Knowledge,
+        scope: &Scope,
+        condition: Value,
+        block: Block,
+    ) -> Option<Proof> {
         let mut query = Query::new(self, g, knowledge);
         let at = query.iteration(scope);
         let broken = query.reach(block, at) & !query.truth(condition, at);
@@ -153,7 +189,11 @@ impl<'c> Query<'_, 'c> {
         // The dearest go first, so that what remains is cheap as well as minimal.
         let mut kept: Vec<_> = (0..names.len()).collect();
         for dropped in (0..names.len()).rev() {
-            let rest: Vec<_> = kept.iter().filter(|&&at| at != dropped).map(|&at| names[at].clone()).collect();
+            let rest: Vec<_> = kept
+                .iter()
+                .filter(|&&at| at != dropped)
+                .map(|&at| names[at].clone())
+                .collect();
             if self.rules_out(&rest) {
                 kept.retain(|&at| at != dropped);
             }
@@ -171,16 +211,23 @@ impl<'c> Query<'_, 'c> {
     /// What an offer says about the values in the query, if anything.
     fn offered(&mut self, scope: &Scope, offer: &Offer) -> Option<Bool<'c>> {
         let scan = match offer {
-            Offer::AtLeast(value, least) => return Some(self.int(*value, Instance::AROUND).ge(&self.number(*least))),
+            Offer::AtLeast(value, least) => {
+                return Some(self.int(*value, Instance::AROUND).ge(&self.number(*least)));
+            }
             Offer::Monotone(scan) | Offer::Injective(scan) => scan,
         };
         let mut elements = Vec::new();
         for read in self.reads.clone() {
             if let Some(&(_, lead)) = scan.loads.iter().find(|&&(load, _)| load == read.load) {
-                elements.push((self.int(self.g[scope.of].counter, read.instance) + self.number(lead), read.value));
+                elements.push((
+                    self.int(self.g[scope.of].counter, read.instance) + self.number(lead),
+                    read.value,
+                ));
             }
         }
-        let pairs = elements.iter().flat_map(|a| elements.iter().map(move |b| (a, b)));
+        let pairs = elements
+            .iter()
+            .flat_map(|a| elements.iter().map(move |b| (a, b)));
         let claims = pairs.map(|((a_at, a), (b_at, b))| match offer {
             Offer::Monotone(_) => a_at.le(b_at).implies(&a.le(b)),
             _ => a_at.lt(b_at).implies(&!a._eq(b)),

@@ -145,29 +145,46 @@ impl<'a, 'c> Query<'a, 'c> {
     }
 
     fn wrap(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        self.bound(term + self.power(bits) * Int::fresh_const(self.context, "w"), bits)
+        self.bound(
+            term + self.power(bits) * Int::fresh_const(self.context, "w"),
+            bits,
+        )
     }
 
     pub fn as_unsigned(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        term.lt(&self.number(0)).ite(&(&term + self.power(bits)), &term)
+        term.lt(&self.number(0))
+            .ite(&(&term + self.power(bits)), &term)
     }
 
     fn as_signed(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        term.ge(&self.power(bits - 1)).ite(&(&term - self.power(bits)), &term)
+        term.ge(&self.power(bits - 1))
+            .ite(&(&term - self.power(bits)), &term)
     }
 
     /// Runs an operation in the way that its flags allow, on operands read in that way.
-    fn arithmetic(&mut self, bits: u32, flags: Flags, compute: impl FnOnce(&mut Self, Sign) -> Int<'c>) -> Int<'c> {
+    fn arithmetic(
+        &mut self,
+        bits: u32,
+        flags: Flags,
+        compute: impl FnOnce(&mut Self, Sign) -> Int<'c>,
+    ) -> Int<'c> {
         if flags.contains(Flags::NUW) && !flags.contains(Flags::NSW) {
             let result = compute(self, Sign::Unsigned);
             return self.as_signed(result, bits);
         }
         let result = compute(self, Sign::Signed);
-        if flags.contains(Flags::NSW) { result } else { self.wrap(result, bits) }
+        if flags.contains(Flags::NSW) {
+            result
+        } else {
+            self.wrap(result, bits)
+        }
     }
 
     pub fn read_as(&mut self, value: Value, sign: Sign, instance: Instance) -> Int<'c> {
-        let (term, bits) = (self.int(value, instance), self.g[value].ty.integer_bits().unwrap_or(64));
+        let (term, bits) = (
+            self.int(value, instance),
+            self.g[value].ty.integer_bits().unwrap_or(64),
+        );
         match self.g.as_int(value) {
             Some(0..) => term,
             _ if sign == Sign::Signed => term,
@@ -187,17 +204,24 @@ impl<'a, 'c> Query<'a, 'c> {
         let zero = self.number(0);
         for (factor, other) in [(&left, &right), (&right, &left)] {
             let sharing = self.products.iter().filter(|[shared, ..]| shared == factor);
-            let mut peers = vec![(zero.clone(), zero.clone()), (self.number(1), factor.clone())];
+            let mut peers = vec![
+                (zero.clone(), zero.clone()),
+                (self.number(1), factor.clone()),
+            ];
             peers.extend(sharing.map(|[_, other, result]| (other.clone(), result.clone())));
             for (peer, peer_result) in peers {
                 self.assume(&other._eq(&peer).implies(&result._eq(&peer_result)));
-                for (less, gap) in [(other.lt(&peer), &peer_result - &result), (peer.lt(other), &result - &peer_result)] {
+                for (less, gap) in [
+                    (other.lt(&peer), &peer_result - &result),
+                    (peer.lt(other), &result - &peer_result),
+                ] {
                     self.assume(&(&less & factor.ge(&zero)).implies(&gap.ge(factor)));
                     self.assume(&(&less & factor.le(&zero)).implies(&gap.le(factor)));
                 }
             }
         }
-        self.products.push([left.clone(), right.clone(), result.clone()]);
+        self.products
+            .push([left.clone(), right.clone(), result.clone()]);
         self.products.push([right, left, result.clone()]);
         result
     }
@@ -209,11 +233,16 @@ impl<'a, 'c> Query<'a, 'c> {
         }
         let term = match (self.g[value].ty, self.g.as_int(value)) {
             (_, Some(int)) => self.number(int),
-            (Ty::BOOL, _) => self.truth(value, instance).ite(&self.number(-1), &self.number(0)),
-            (ty, _) => self.within_limits(|query| query.describe(value, instance)).unwrap_or_else(|| {
-                let unknown = Int::fresh_const(self.context, "v");
-                ty.integer_bits().map_or(unknown.clone(), |bits| self.bound(unknown, bits))
-            }),
+            (Ty::BOOL, _) => self
+                .truth(value, instance)
+                .ite(&self.number(-1), &self.number(0)),
+            (ty, _) => self
+                .within_limits(|query| query.describe(value, instance))
+                .unwrap_or_else(|| {
+                    let unknown = Int::fresh_const(self.context, "v");
+                    ty.integer_bits()
+                        .map_or(unknown.clone(), |bits| self.bound(unknown, bits))
+                }),
         };
         self.ints.insert((value, instance), term.clone());
         self.bound_carried(value, instance, &term);
@@ -222,7 +251,13 @@ impl<'a, 'c> Query<'a, 'c> {
 
     fn describe(&mut self, value: Value, at: Instance) -> Option<Int<'c>> {
         let g = self.g;
-        let Inst { op, ty, args, flags, .. } = &g[value];
+        let Inst {
+            op,
+            ty,
+            args,
+            flags,
+            ..
+        } = &g[value];
         let bits = ty.integer_bits()?;
         if !matches!(op, Op::Phi) && args.iter().any(|&arg| g[arg].ty.integer_bits().is_none()) {
             return None;
@@ -231,9 +266,13 @@ impl<'a, 'c> Query<'a, 'c> {
             Op::Bin(bin) => self.binary(bin, [args[0], args[1]], bits, *flags, at)?,
             Op::Cast(Cast::Extend(_)) if flags.contains(Flags::NNEG) => self.int(args[0], at),
             Op::Cast(Cast::Extend(sign)) => self.read_as(args[0], sign, at),
-            Op::Cast(Cast::Trunc) => self.arithmetic(bits, *flags, |query, sign| query.read_as(args[0], sign, at)),
+            Op::Cast(Cast::Trunc) => {
+                self.arithmetic(bits, *flags, |query, sign| query.read_as(args[0], sign, at))
+            }
             Op::Cast(Cast::PtrToInt) if bits == 64 => self.int(args[0], at),
-            Op::Select => self.truth(args[0], at).ite(&self.int(args[1], at), &self.int(args[2], at)),
+            Op::Select => self
+                .truth(args[0], at)
+                .ite(&self.int(args[1], at), &self.int(args[2], at)),
             Op::Index(scale) => {
                 let offset = self.int(args[1], at) * self.number(scale);
                 let exact = scale == 1 || flags.contains(Flags::NSW) || g[args[1]].ty != Ty::WORD;
@@ -254,23 +293,50 @@ impl<'a, 'c> Query<'a, 'c> {
                 result
             }
             Op::Load { .. } => {
-                let scope = self.scopes.iter().find(|scope| scope.steady.contains(&value))?;
+                let scope = self
+                    .scopes
+                    .iter()
+                    .find(|scope| scope.steady.contains(&value))?;
                 let sort = Sort::int(self.context);
-                let memory = FuncDecl::new(self.context, format!("{}.{bits}", scope.of), &[&sort], &sort);
+                let memory = FuncDecl::new(
+                    self.context,
+                    format!("{}.{bits}", scope.of),
+                    &[&sort],
+                    &sort,
+                );
                 let address = self.int(args[0], at);
                 let result = self.bound(memory.apply(&[&address]).as_int()?, bits);
-                self.reads.push(Read { load: value, instance: at, address, value: result.clone() });
+                self.reads.push(Read {
+                    load: value,
+                    instance: at,
+                    address,
+                    value: result.clone(),
+                });
                 result
             }
             _ => return None,
         })
     }
 
-    fn binary(&mut self, bin: Bin, [a, b]: [Value; 2], bits: u32, flags: Flags, at: Instance) -> Option<Int<'c>> {
+    fn binary(
+        &mut self,
+        bin: Bin,
+        [a, b]: [Value; 2],
+        bits: u32,
+        flags: Flags,
+        at: Instance,
+    ) -> Option<Int<'c>> {
         let constant = self.g.as_int(b);
-        let shift = || constant.filter(|shift| (0..i64::from(bits)).contains(shift)).map(|shift| shift as u32);
-        let both = |query: &mut Self, sign| (query.read_as(a, sign, at), query.read_as(b, sign, at));
-        let positive = constant.filter(|&divisor| divisor > 0).map(|divisor| self.number(divisor));
+        let shift = || {
+            constant
+                .filter(|shift| (0..i64::from(bits)).contains(shift))
+                .map(|shift| shift as u32)
+        };
+        let both =
+            |query: &mut Self, sign| (query.read_as(a, sign, at), query.read_as(b, sign, at));
+        let positive = constant
+            .filter(|&divisor| divisor > 0)
+            .map(|divisor| self.number(divisor));
         Some(match bin {
             Bin::Or if flags.contains(Flags::DISJOINT) => self.int(a, at) + self.int(b, at),
             Bin::Add | Bin::Sub | Bin::Mul => self.arithmetic(bits, flags, |query, sign| {
@@ -283,10 +349,14 @@ impl<'a, 'c> Query<'a, 'c> {
             }),
             Bin::Shl => {
                 let factor = self.power(shift()?);
-                self.arithmetic(bits, flags, |query, sign| query.read_as(a, sign, at) * factor)
+                self.arithmetic(bits, flags, |query, sign| {
+                    query.read_as(a, sign, at) * factor
+                })
             }
             Bin::AShr => self.int(a, at).div(&self.power(shift()?)),
-            Bin::LShr => self.read_as(a, Sign::Unsigned, at).div(&self.power(shift().filter(|&shift| shift > 0)?)),
+            Bin::LShr => self
+                .read_as(a, Sign::Unsigned, at)
+                .div(&self.power(shift().filter(|&shift| shift > 0)?)),
             Bin::Xor if constant == Some(-1) => self.number(-1) - self.int(a, at),
             Bin::And => {
                 // A mask of adjacent bits keeps what lies between two remainders.
@@ -299,21 +369,46 @@ impl<'a, 'c> Query<'a, 'c> {
                     _ if mask >> high == 0 => whole.modulo(&self.power(high)),
                     _ => return None,
                 };
-                if low == 0 { kept } else { kept - whole.modulo(&self.power(low)) }
+                if low == 0 {
+                    kept
+                } else {
+                    kept - whole.modulo(&self.power(low))
+                }
             }
             Bin::UDiv | Bin::URem => {
                 let (divisor, whole) = (positive?, self.read_as(a, Sign::Unsigned, at));
-                self.as_signed(if bin == Bin::UDiv { whole.div(&divisor) } else { whole.modulo(&divisor) }, bits)
+                self.as_signed(
+                    if bin == Bin::UDiv {
+                        whole.div(&divisor)
+                    } else {
+                        whole.modulo(&divisor)
+                    },
+                    bits,
+                )
             }
             Bin::SDiv | Bin::SRem => {
                 let (divisor, whole) = (positive?, self.int(a, at));
-                let quotient = whole.lt(&self.number(0)).ite(&-(-&whole).div(&divisor), &whole.div(&divisor));
-                if bin == Bin::SDiv { quotient } else { whole - quotient * divisor }
+                let quotient = whole
+                    .lt(&self.number(0))
+                    .ite(&-(-&whole).div(&divisor), &whole.div(&divisor));
+                if bin == Bin::SDiv {
+                    quotient
+                } else {
+                    whole - quotient * divisor
+                }
             }
             Bin::SMin | Bin::SMax | Bin::UMin | Bin::UMax => {
-                let sign = if matches!(bin, Bin::SMin | Bin::SMax) { Sign::Signed } else { Sign::Unsigned };
+                let sign = if matches!(bin, Bin::SMin | Bin::SMax) {
+                    Sign::Signed
+                } else {
+                    Sign::Unsigned
+                };
                 let (left, right) = both(self, sign);
-                let first = if matches!(bin, Bin::SMin | Bin::UMin) { left.lt(&right) } else { left.gt(&right) };
+                let first = if matches!(bin, Bin::SMin | Bin::UMin) {
+                    left.lt(&right)
+                } else {
+                    left.gt(&right)
+                };
                 first.ite(&self.int(a, at), &self.int(b, at))
             }
             Bin::Or | Bin::Xor => return None,
@@ -322,16 +417,21 @@ impl<'a, 'c> Query<'a, 'c> {
 
     fn induction(&mut self, phi: Value, bits: u32, at: Instance) -> Option<Int<'c>> {
         let g = self.g;
-        let Induction { first, step, mut flags } = Induction::of(g, phi)?;
+        let Induction {
+            first,
+            step,
+            mut flags,
+        } = Induction::of(g, phi)?;
         if g[phi].ty == Ty::Ptr {
             flags &= Flags::NSW;
         }
         let counter = self.int(g[g.carrier(phi)?].counter, at);
         Some(self.arithmetic(bits, flags, |query, sign| {
-            step.iter().fold(query.read_as(first, sign, at), |sum, &(value, factor)| {
-                let step = query.read_as(value, sign, at);
-                sum + query.product(step, counter.clone()) * query.number(factor)
-            })
+            step.iter()
+                .fold(query.read_as(first, sign, at), |sum, &(value, factor)| {
+                    let step = query.read_as(value, sign, at);
+                    sum + query.product(step, counter.clone()) * query.number(factor)
+                })
         }))
     }
 
@@ -339,7 +439,9 @@ impl<'a, 'c> Query<'a, 'c> {
     fn bound_carried(&mut self, value: Value, at: Instance, term: &Int<'c>) {
         let g = self.g;
         if g[value].op == Op::Counter {
-            let of = g.headed_by(g.block_of(value)).expect("a counter is in a header");
+            let of = g
+                .headed_by(g.block_of(value))
+                .expect("a counter is in a header");
             if let Some(trips) = self.knowledge.trips(of) {
                 let last = self.read_as(trips.last, Sign::Unsigned, at);
                 self.assume(&(term._eq(&self.number(0)) | term.le(&last)));
@@ -347,7 +449,11 @@ impl<'a, 'c> Query<'a, 'c> {
         } else if let Some(rises) = self.knowledge.direction(value) {
             let first = self.int(g.first_and_next(value).0, at);
             let runs = self.reach(g.block_of(value), at);
-            self.assume(&runs.implies(&if rises { term.ge(&first) } else { term.le(&first) }));
+            self.assume(&runs.implies(&if rises {
+                term.ge(&first)
+            } else {
+                term.le(&first)
+            }));
         }
     }
 
@@ -370,14 +476,19 @@ impl<'a, 'c> Query<'a, 'c> {
             Op::Bin(Bin::And) => self.truth(args[0], at) & self.truth(args[1], at),
             Op::Bin(Bin::Or) => self.truth(args[0], at) | self.truth(args[1], at),
             Op::Bin(Bin::Xor) => self.truth(args[0], at) ^ self.truth(args[1], at),
-            Op::Select => self.truth(args[0], at).ite(&self.truth(args[1], at), &self.truth(args[2], at)),
+            Op::Select => self
+                .truth(args[0], at)
+                .ite(&self.truth(args[1], at), &self.truth(args[2], at)),
             Op::Cmp(pred) => {
                 g[args[0]].ty.integer_bits()?;
                 let sign = match pred {
                     Pred::Eq | Pred::Ne => Sign::Signed,
                     Pred::Lt(sign) | Pred::Le(sign) | Pred::Gt(sign) | Pred::Ge(sign) => sign,
                 };
-                let (a, b) = (self.read_as(args[0], sign, at), self.read_as(args[1], sign, at));
+                let (a, b) = (
+                    self.read_as(args[0], sign, at),
+                    self.read_as(args[1], sign, at),
+                );
                 match pred {
                     Pred::Eq => a._eq(&b),
                     Pred::Ne => !a._eq(&b),
@@ -399,9 +510,15 @@ impl<'a, 'c> Query<'a, 'c> {
         }
         let g = self.g;
         let reached = self.within_limits(|query| {
-            let preds = g[block].preds.iter().filter(|&&from| g.headed_by(block).is_none_or(|of| g[of].latch != from));
+            let preds = g[block]
+                .preds
+                .iter()
+                .filter(|&&from| g.headed_by(block).is_none_or(|of| g[of].latch != from));
             let ways = preds.map(|&from| query.edge(from, block, at));
-            Some(ways.reduce(|a, b| a | b).unwrap_or(Bool::from_bool(query.context, true)))
+            Some(
+                ways.reduce(|a, b| a | b)
+                    .unwrap_or(Bool::from_bool(query.context, true)),
+            )
         });
         let reached = reached.unwrap_or_else(|| self.unknown_truth());
         self.reached.insert((block, at), reached.clone());
@@ -411,7 +528,9 @@ impl<'a, 'c> Query<'a, 'c> {
     /// Control went from one block straight to the other.
     pub fn edge(&mut self, from: Block, to: Block, at: Instance) -> Bool<'c> {
         let g = self.g;
-        let BlockData { exit, succs, owner, .. } = &g[from];
+        let BlockData {
+            exit, succs, owner, ..
+        } = &g[from];
         let mut taken = self.reach(from, at);
         match exit {
             Exit::Branch(condition) if succs[0] != succs[1] => {
@@ -422,9 +541,14 @@ impl<'a, 'c> Query<'a, 'c> {
             Exit::Switch(..) | Exit::Other => taken &= self.unknown_truth(),
         }
         if let Some(left) = owner.filter(|&owner| !g.contains(owner, to))
-            && let Some(trips) = self.knowledge.trips(left).filter(|trips| trips.plain && trips.test == from)
+            && let Some(trips) = self
+                .knowledge
+                .trips(left)
+                .filter(|trips| trips.plain && trips.test == from)
         {
-            taken &= self.int(g[left].counter, at)._eq(&self.read_as(trips.last, Sign::Unsigned, at));
+            taken &=
+                self.int(g[left].counter, at)
+                    ._eq(&self.read_as(trips.last, Sign::Unsigned, at));
         }
         taken
     }
@@ -435,11 +559,22 @@ impl<'a, 'c> Query<'a, 'c> {
         let g = self.g;
         let (first, second) = (self.int(g[of].counter, a), self.int(g[of].counter, b));
         for phi in g.phis(g[of].header) {
-            let Some(rises) = self.knowledge.direction(phi) else { continue };
+            let Some(rises) = self.knowledge.direction(phi) else {
+                continue;
+            };
             let next = g.first_and_next(phi).1;
             let ordered = |a: &Int<'c>, b: &Int<'c>| if rises { a.le(b) } else { a.ge(b) };
-            let [own, other] = [a, b].map(|at| (self.int(phi, at), self.int(next, at), self.reach(g[of].latch, at)));
-            for (before, (_, next, ends), (later, ..)) in [(first.lt(&second), &own, &other), (second.lt(&first), &other, &own)] {
+            let [own, other] = [a, b].map(|at| {
+                (
+                    self.int(phi, at),
+                    self.int(next, at),
+                    self.reach(g[of].latch, at),
+                )
+            });
+            for (before, (_, next, ends), (later, ..)) in [
+                (first.lt(&second), &own, &other),
+                (second.lt(&first), &other, &own),
+            ] {
                 self.assume(&before.implies(&(ends & ordered(next, later))));
             }
             for (value, next, ends) in [&own, &other] {

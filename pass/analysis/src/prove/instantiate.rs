@@ -20,8 +20,13 @@ impl<'c> Query<'_, 'c> {
         while at < self.reads.len().min(MAX_READS) {
             let read = self.reads[at].clone();
             for &id in knowledge.about(read.load) {
-                let name = names.entry(id).or_insert_with(|| self.unknown_truth()).clone();
-                let peers = self.reads[..at].iter().filter(|peer| knowledge.about(peer.load).contains(&id));
+                let name = names
+                    .entry(id)
+                    .or_insert_with(|| self.unknown_truth())
+                    .clone();
+                let peers = self.reads[..at]
+                    .iter()
+                    .filter(|peer| knowledge.about(peer.load).contains(&id));
                 let peers: Vec<_> = peers.cloned().collect();
                 for claim in self.state(id, &read, &peers) {
                     self.assume(&name.implies(&claim));
@@ -39,14 +44,19 @@ impl<'c> Query<'_, 'c> {
         let mut pairs = |relation: &dyn Fn(&Self, &Read<'c>, &Read<'c>) -> Bool<'c>| {
             let state = |peer: &Read<'c>| {
                 let both = &inside & self.inside(section, &peer.address);
-                let [up, down] = [(read, peer), (peer, read)].map(|(a, b)| a.address.lt(&b.address).implies(&relation(self, a, b)));
+                let [up, down] = [(read, peer), (peer, read)]
+                    .map(|(a, b)| a.address.lt(&b.address).implies(&relation(self, a, b)));
                 both.implies(&(up & down))
             };
             peers.iter().map(state).collect()
         };
         match *claim {
             Claim::Injective => pairs(&|_, a, b| !a.value._eq(&b.value)),
-            Claim::Ordered { rises, strict, sign } => pairs(&|query, a, b| {
+            Claim::Ordered {
+                rises,
+                strict,
+                sign,
+            } => pairs(&|query, a, b| {
                 let [a, b] = [a, b].map(|read| match sign {
                     Sign::Signed => read.value.clone(),
                     Sign::Unsigned => query.as_unsigned(read.value.clone(), 8 * section.width),
@@ -59,9 +69,11 @@ impl<'c> Query<'_, 'c> {
                 vec![inside.implies(&read.value._eq(&value))]
             }
             Claim::Stored { store, closed, .. } => {
-                let scope = knowledge.scope(g[g.block_of(store)].owner.expect("a fill is in a loop"));
+                let scope =
+                    knowledge.scope(g[g.block_of(store)].owner.expect("a fill is in a loop"));
                 let at = self.iteration(scope);
-                let mut stored = self.reach(g.block_of(store), at) & self.int(g[store].args[1], at)._eq(&read.value);
+                let mut stored = self.reach(g.block_of(store), at)
+                    & self.int(g[store].args[1], at)._eq(&read.value);
                 if closed {
                     stored &= self.int(g[store].args[0], at)._eq(&read.address);
                 }

@@ -29,7 +29,10 @@ pub struct Prover<'c> {
 
 impl<'c> Prover<'c> {
     pub fn new(engine: &'c Engine) -> Self {
-        Prover { engine, solver: OnceCell::new() }
+        Prover {
+            engine,
+            solver: OnceCell::new(),
+        }
     }
 
     fn solver(&self) -> (&'c Context, &Solver<'c>) {

@@ -37,28 +37,52 @@ impl Writer<'_> {
     /// Starts at the end of `entry`. Returns the stack slots that it made for variables.
     pub fn write(&self, code: &Code, entry: Bb, leave: &mut Leave) -> Vec<Val> {
         let (module, b) = (self.module, Builder::new(self.module));
-        let new_block = |label: Label| if label.index() == 0 { entry } else { self.function.new_block(&format!("compass.{}", code.name)) };
+        let new_block = |label: Label| {
+            if label.index() == 0 {
+                entry
+            } else {
+                self.function.new_block(&format!("compass.{}", code.name))
+            }
+        };
         let blocks: PrimaryMap<Label, Bb> = code.ends.keys().map(new_block).collect();
         let on_entry = || match self.function.insts().next() {
             Some(first) => b.before(first),
             None => b.at_end(entry),
         };
         on_entry();
-        let own: Vec<_> = code.vars.values().skip(self.shared.len()).map(|&ty| b.variable(module.ty(ty))).collect();
+        let own: Vec<_> = code
+            .vars
+            .values()
+            .skip(self.shared.len())
+            .map(|&ty| b.variable(module.ty(ty)))
+            .collect();
         let variables = [self.shared, &own].concat();
         let scopes = self.scopes(code);
 
         let mut regs = PrimaryMap::<Reg, Val>::new();
         for instr in code.instrs.values() {
-            if matches!(instr.action, Action::Do(Op::Stack { .. })) { on_entry() } else { b.at_end(blocks[instr.label]) }
+            if matches!(instr.action, Action::Do(Op::Stack { .. })) {
+                on_entry()
+            } else {
+                b.at_end(blocks[instr.label])
+            }
             let origin = instr.origin.map(Val::of);
             b.locate(origin.and_then(Val::location).or(self.fallback));
             let args: Vec<_> = instr.args.iter().map(|&arg| regs[arg]).collect();
             let value = self.instr(&b, instr, &args, &variables);
             if matches!(instr.action, Action::Do(Op::Load { .. } | Op::Store { .. })) {
-                let types = origin.and_then(|origin| origin.metadata("tbaa")).map(|tag| ("tbaa", tag));
-                let scoped = instr.class.and_then(|class| scopes.get(&class)).into_iter().flat_map(|&[own, apart]| [("alias.scope", own), ("noalias", apart)]);
-                types.into_iter().chain(scoped).for_each(|(name, node)| value.set_metadata(name, node));
+                let types = origin
+                    .and_then(|origin| origin.metadata("tbaa"))
+                    .map(|tag| ("tbaa", tag));
+                let scoped = instr
+                    .class
+                    .and_then(|class| scopes.get(&class))
+                    .into_iter()
+                    .flat_map(|&[own, apart]| [("alias.scope", own), ("noalias", apart)]);
+                types
+                    .into_iter()
+                    .chain(scoped)
+                    .for_each(|(name, node)| value.set_metadata(name, node));
             }
             regs.push(value);
         }
@@ -71,18 +95,41 @@ impl Writer<'_> {
                 End::Unreachable => _ = b.unreachable(),
                 End::Jump(to) => _ = b.jump(blocks[to]),
                 End::Repeat(to, hints) => repeats.push((b.jump(blocks[to]), hints)),
-                End::Branch(condition, yes, no) => _ = b.branch(regs[condition], blocks[yes], blocks[no]),
+                End::Branch(condition, yes, no) => {
+                    _ = b.branch(regs[condition], blocks[yes], blocks[no])
+                }
                 End::Seldom(condition, yes, no) => {
-                    let weights = module.property("branch_weights", &[1, USUALLY].map(|weight| module.int(32, weight)), &[]);
-                    b.branch(regs[condition], blocks[yes], blocks[no]).set_metadata("prof", weights);
+                    let weights = module.property(
+                        "branch_weights",
+                        &[1, USUALLY].map(|weight| module.int(32, weight)),
+                        &[],
+                    );
+                    b.branch(regs[condition], blocks[yes], blocks[no])
+                        .set_metadata("prof", weights);
                 }
                 End::Switch(value, ref cases, ref labels) => {
-                    let bits = regs[value].ty().int_bits().expect("a switch is on an integer");
-                    b.switch(regs[value], blocks[labels[0]], cases.iter().zip(&labels[1..]).map(|(&case, &to)| (module.int(bits, case), blocks[to])));
+                    let bits = regs[value]
+                        .ty()
+                        .int_bits()
+                        .expect("a switch is on an integer");
+                    b.switch(
+                        regs[value],
+                        blocks[labels[0]],
+                        cases
+                            .iter()
+                            .zip(&labels[1..])
+                            .map(|(&case, &to)| (module.int(bits, case), blocks[to])),
+                    );
                 }
                 End::Return(value) => _ = b.give(regs[value]),
                 End::Resume => leave(&b, None),
-                End::Skip(ref results) => leave(&b, Some((blocks[label], results.iter().map(|&(phi, reg)| (phi, regs[reg])).collect()))),
+                End::Skip(ref results) => leave(
+                    &b,
+                    Some((
+                        blocks[label],
+                        results.iter().map(|&(phi, reg)| (phi, regs[reg])).collect(),
+                    )),
+                ),
             }
         }
         for (latch, hints) in repeats {
@@ -93,11 +140,20 @@ impl Writer<'_> {
 
     /// For each class of accesses, its scope and the scopes that it never meets.
     fn scopes(&self, code: &Code) -> FxHashMap<u16, [Node; 2]> {
-        let Some(last) = code.apart.iter().map(|&(a, b)| a.max(b)).max() else { return FxHashMap::default() };
+        let Some(last) = code.apart.iter().map(|&(a, b)| a.max(b)).max() else {
+            return FxHashMap::default();
+        };
         let scopes = self.module.scopes(usize::from(last) + 1);
         let lists = |class: u16| {
-            let apart = code.apart.iter().filter(|&&(own, other)| own == class && other != class).map(|&(_, other)| scopes[usize::from(other)]);
-            [self.module.list(&[scopes[usize::from(class)]]), self.module.list(&apart.collect::<Vec<_>>())]
+            let apart = code
+                .apart
+                .iter()
+                .filter(|&&(own, other)| own == class && other != class)
+                .map(|&(_, other)| scopes[usize::from(other)]);
+            [
+                self.module.list(&[scopes[usize::from(class)]]),
+                self.module.list(&apart.collect::<Vec<_>>()),
+            ]
         };
         (0..=last).map(|class| (class, lists(class))).collect()
     }
@@ -111,7 +167,11 @@ impl Writer<'_> {
             Action::Get(var) => b.load(ty, variables[var.index()], 1, false),
             Action::Set(var) => b.store(variables[var.index()], args[0], 1, false),
             Action::Runtime(name) => {
-                let function = module.declare(name, ty, &args.iter().map(|arg| arg.ty()).collect::<Vec<_>>());
+                let function = module.declare(
+                    name,
+                    ty,
+                    &args.iter().map(|arg| arg.ty()).collect::<Vec<_>>(),
+                );
                 function.add("nounwind", None);
                 b.call(function, args)
             }
@@ -121,7 +181,10 @@ impl Writer<'_> {
             Action::Poke => b.store(args[0], args[1], 8, true),
             Action::Prefetch => {
                 let [read, keep, data] = [0, 3, 1].map(|operand| module.int(32, operand));
-                b.call(module.intrinsic("llvm.prefetch", &[args[0].ty()]), &[args[0], read, keep, data])
+                b.call(
+                    module.intrinsic("llvm.prefetch", &[args[0].ty()]),
+                    &[args[0], read, keep, data],
+                )
             }
             Action::Poison => module.poison(ty),
             Action::Shuffle(ref mask) => b.shuffle(args[0], args[1], mask),
@@ -173,7 +236,9 @@ impl Writer<'_> {
             Op::Load { align } => b.load(ty, args[0], align, false),
             Op::Store { align } => b.store(args[0], args[1], align, false),
             Op::Stack { bytes, align } => b.stack(bytes, align),
-            Op::Pure | Op::Math | Op::Fill | Op::Copy => b.copy(Val::of(instr.origin.expect("it was lifted")), args),
+            Op::Pure | Op::Math | Op::Fill | Op::Copy => {
+                b.copy(Val::of(instr.origin.expect("it was lifted")), args)
+            }
             _ => unreachable!("no plan holds {op:?}"),
         }
     }
@@ -193,7 +258,13 @@ impl Writer<'_> {
 }
 
 fn predicate(pred: Pred) -> IntPredicate {
-    let by = |sign, signed, unsigned| if sign == Sign::Signed { signed } else { unsigned };
+    let by = |sign, signed, unsigned| {
+        if sign == Sign::Signed {
+            signed
+        } else {
+            unsigned
+        }
+    };
     match pred {
         Pred::Eq => IntPredicate::EQ,
         Pred::Ne => IntPredicate::NE,
@@ -204,9 +275,20 @@ fn predicate(pred: Pred) -> IntPredicate {
     }
 }
 
-fn float_predicate(Outcomes { equal, greater, less, unordered }: Outcomes) -> FloatPredicate {
+fn float_predicate(
+    Outcomes {
+        equal,
+        greater,
+        less,
+        unordered,
+    }: Outcomes,
+) -> FloatPredicate {
     use FloatPredicate::*;
     let ordered = [PredicateFalse, OEQ, OGT, OGE, OLT, OLE, ONE, ORD];
-    let all = if unordered { [UNO, UEQ, UGT, UGE, ULT, ULE, UNE, PredicateTrue] } else { ordered };
+    let all = if unordered {
+        [UNO, UEQ, UGT, UGE, ULT, ULE, UNE, PredicateTrue]
+    } else {
+        ordered
+    };
     all[usize::from(equal) + 2 * usize::from(greater) + 4 * usize::from(less)]
 }

@@ -19,31 +19,69 @@ pub fn block(g: &Graph, block: Block) -> Bb {
 }
 
 /// Emits a loop's functions and descriptor. If one is not valid, none is left in the module.
-pub fn outline(module: Module, analyses: Analyses, source: Function, start: Option<Location>, code: &Outlined, report: &Report) -> Result<Links, String> {
+pub fn outline(
+    module: Module,
+    analyses: Analyses,
+    source: Function,
+    start: Option<Location>,
+    code: &Outlined,
+    report: &Report,
+) -> Result<Links, String> {
     let [word, pointer] = [Ty::WORD, Ty::Ptr].map(|ty| module.ty(ty));
     let mut links = Links::default();
     for program in &code.programs {
-        let name = format!("{}.compass.line{}.{}", source.name(), report.at.line, program.name);
-        let function = module.define(&name, word, &[pointer, word, word, pointer, pointer, pointer]);
+        let name = format!(
+            "{}.compass.line{}.{}",
+            source.name(),
+            report.at.line,
+            program.name
+        );
+        let function = module.define(
+            &name,
+            word,
+            &[pointer, word, word, pointer, pointer, pointer],
+        );
         function.inherit(source);
         let is_small = SMALL.contains(&program.name.as_str());
-        let attributes = [DONE, "nounwind", "noinline"].into_iter().chain(["minsize", "optsize"].into_iter().filter(|_| is_small));
+        let attributes = [DONE, "nounwind", "noinline"]
+            .into_iter()
+            .chain(["minsize", "optsize"].into_iter().filter(|_| is_small));
         attributes.for_each(|attribute| function.add(attribute, None));
         // The context and the records are the runtime's, and no loop reaches them in another way.
-        [0, 3, 4].into_iter().for_each(|param| function.add("noalias", Some(param)));
+        [0, 3, 4]
+            .into_iter()
+            .for_each(|param| function.add("noalias", Some(param)));
         let entry = function.new_block("entry");
-        Writer { module, function, links: &links, fallback: None, shared: &[] }.write(program, entry, &mut |_, _| {});
+        Writer {
+            module,
+            function,
+            links: &links,
+            fallback: None,
+            shared: &[],
+        }
+        .write(program, entry, &mut |_, _| {});
         function.adopt(source, start);
         links.programs.push(function);
         if let Err(fault) = function.verify() {
-            links.programs.into_iter().for_each(|function| analyses.erase(function));
+            links
+                .programs
+                .into_iter()
+                .for_each(|function| analyses.erase(function));
             return Err(fault.lines().next().unwrap_or_default().into());
         }
         analyses.tidy(function, !is_small);
     }
     if !code.descriptor.is_empty() {
-        let words: Vec<_> = code.descriptor.iter().map(|word| constant(module, &links, word)).collect();
-        links.descriptor = Some(module.words(&format!("{}.compass.line{}", source.name(), report.at.line), &words, false));
+        let words: Vec<_> = code
+            .descriptor
+            .iter()
+            .map(|word| constant(module, &links, word))
+            .collect();
+        links.descriptor = Some(module.words(
+            &format!("{}.compass.line{}", source.name(), report.at.line),
+            &words,
+            false,
+        ));
     }
     Ok(links)
 }
@@ -54,7 +92,14 @@ fn constant(module: Module, links: &Links, word: &Word) -> Val {
         Word::Text(text) => module.text(text),
         Word::Program(number) => links.programs[*number].value(),
         Word::Table(words) if words.is_empty() => module.int(64, 0),
-        Word::Table(words) => module.words("compass.table", &words.iter().map(|word| constant(module, links, word)).collect::<Vec<_>>(), true),
+        Word::Table(words) => module.words(
+            "compass.table",
+            &words
+                .iter()
+                .map(|word| constant(module, links, word))
+                .collect::<Vec<_>>(),
+            true,
+        ),
     }
 }
 
@@ -72,11 +117,25 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub fn new(g: &Graph, plan: &Plan, start: Option<Location>, code: &'a Outlined, links: Links) -> Self {
+    pub fn new(
+        g: &Graph,
+        plan: &Plan,
+        start: Option<Location>,
+        code: &'a Outlined,
+        links: Links,
+    ) -> Self {
         let end = |own: Block| block(g, own).terminator();
         let source = &g[plan.nest.source];
         let window = plan.window.map(|around| end(g[around].preheader));
-        Site { code, links, start, entry: end(source.preheader), latch: end(source.latch), window, exit: block(g, plan.nest.end) }
+        Site {
+            code,
+            links,
+            start,
+            entry: end(source.preheader),
+            latch: end(source.latch),
+            window,
+            exit: block(g, plan.nest.end),
+        }
     }
 
     /// Returns the stack slots of the pieces' variables.
@@ -87,15 +146,28 @@ impl<'a> Site<'a> {
         let mut variables = shared.to_vec();
         let mut write = |code: &Code, at: Bb| {
             let resume = at.cut_end();
-            let writer = Writer { module, function, links: &self.links, fallback: self.start.or(self.entry.location()), shared: &shared };
+            let writer = Writer {
+                module,
+                function,
+                links: &self.links,
+                fallback: self.start.or(self.entry.location()),
+                shared: &shared,
+            };
             variables.extend(writer.write(code, at, &mut |b, skipped| {
-                let Some((from, results)) = skipped else { return _ = b.jump(resume) };
+                let Some((from, results)) = skipped else {
+                    b.jump(resume);
+                    return;
+                };
                 b.jump(self.exit);
-                results.into_iter().for_each(|(phi, value)| Val::of(g[phi].origin.expect("it was lifted")).add_incoming(from, value));
+                results.into_iter().for_each(|(phi, value)| {
+                    Val::of(g[phi].origin.expect("it was lifted")).add_incoming(from, value)
+                });
             }));
         };
         write(&self.code.after, self.latch.block().split_edge(self.exit));
-        self.window.into_iter().for_each(|end| write(&self.code.window, end.block()));
+        self.window
+            .into_iter()
+            .for_each(|end| write(&self.code.window, end.block()));
         write(&self.code.before, self.entry.block());
         variables
     }

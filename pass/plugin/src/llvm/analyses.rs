@@ -69,7 +69,15 @@ unsafe extern "C" {
     ) -> bool;
     fn compass_loop_has(analyses: Analyses, header: Bb, name: *const c_char) -> bool;
     fn compass_loop_number(analyses: Analyses, header: Bb, name: *const c_char) -> i32;
-    fn compass_may_write(analyses: Analyses, writer: Val, written: LLVMValueRef, access: Val, pointer: Val, types: bool, scopes: bool) -> bool;
+    fn compass_may_write(
+        analyses: Analyses,
+        writer: Val,
+        written: LLVMValueRef,
+        access: Val,
+        pointer: Val,
+        types: bool,
+        scopes: bool,
+    ) -> bool;
     fn compass_effects(analyses: Analyses, inst: Val, out: &mut Effects);
     fn compass_simplify_loops(analyses: Analyses, function: Function);
     fn compass_changed(analyses: Analyses, function: Function);
@@ -79,19 +87,36 @@ unsafe extern "C" {
 // SAFETY, for this file: see the module's comment.
 impl Analyses {
     pub fn structure(self, function: Function) -> Structure {
-        extern "C" fn on_block(sink: *mut c_void, &[block, dominator, header]: &[LLVMBasicBlockRef; 3]) {
-            let facts = BlockFacts { block: Bb(block), dominator: Bb::new(dominator), header: Bb::new(header) };
+        extern "C" fn on_block(
+            sink: *mut c_void,
+            &[block, dominator, header]: &[LLVMBasicBlockRef; 3],
+        ) {
+            let facts = BlockFacts {
+                block: Bb(block),
+                dominator: Bb::new(dominator),
+                header: Bb::new(header),
+            };
             unsafe { (*sink.cast::<Structure>()).blocks.push(facts) }
         }
         extern "C" fn on_loop(sink: *mut c_void, raw: &RawLoop) {
             let [header, preheader, latch, parent] = raw.blocks;
-            let simple = Bb::new(preheader).zip(Bb::new(latch)).filter(|_| raw.dedicated_exits);
-            let facts = LoopFacts { header: Bb(header), simple, parent: Bb::new(parent), start: Location::new(raw.start), must_progress: raw.must_progress };
+            let simple = Bb::new(preheader)
+                .zip(Bb::new(latch))
+                .filter(|_| raw.dedicated_exits);
+            let facts = LoopFacts {
+                header: Bb(header),
+                simple,
+                parent: Bb::new(parent),
+                start: Location::new(raw.start),
+                must_progress: raw.must_progress,
+            };
             unsafe { (*sink.cast::<Structure>()).loops.push(facts) }
         }
         assert!(function.has_body());
         let mut found = Structure::default();
-        found.reducible = unsafe { compass_structure(self, function, (&raw mut found).cast(), on_block, on_loop) };
+        found.reducible = unsafe {
+            compass_structure(self, function, (&raw mut found).cast(), on_block, on_loop)
+        };
         found
     }
 
@@ -106,9 +131,25 @@ impl Analyses {
 
     /// Whether an instruction, through the given pointer or else in any way, may change memory at
     /// any offset from an access's pointer. The flags say whether type tags and scopes count.
-    pub fn may_write(self, (writer, written): (Val, Option<Val>), (access, pointer): (Val, Val), types: bool, scopes: bool) -> bool {
+    pub fn may_write(
+        self,
+        (writer, written): (Val, Option<Val>),
+        (access, pointer): (Val, Val),
+        types: bool,
+        scopes: bool,
+    ) -> bool {
         assert!(writer.block().function() == access.block().function());
-        unsafe { compass_may_write(self, writer, written.map_or(std::ptr::null_mut(), |own| own.0), access, pointer, types, scopes) }
+        unsafe {
+            compass_may_write(
+                self,
+                writer,
+                written.map_or(std::ptr::null_mut(), |own| own.0),
+                access,
+                pointer,
+                types,
+                scopes,
+            )
+        }
     }
 
     pub fn effects(self, inst: Val) -> Effects {

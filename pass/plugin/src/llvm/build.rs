@@ -33,12 +33,19 @@ fn label(block: Bb) -> BasicBlock<'static> {
 }
 
 fn made(result: Result<impl AsValueRef, BuilderError>) -> Val {
-    Val(result.expect("the builder has a position, and the operands fit").as_value_ref())
+    Val(result
+        .expect("the builder has a position, and the operands fit")
+        .as_value_ref())
 }
 
 impl Builder {
     pub fn new(module: Module) -> Builder {
-        Builder { inner: unsafe { inkwell::builder::Builder::new(LLVMCreateBuilderInContext(module.context())) }, module }
+        Builder {
+            inner: unsafe {
+                inkwell::builder::Builder::new(LLVMCreateBuilderInContext(module.context()))
+            },
+            module,
+        }
     }
 
     pub fn at_end(&self, block: Bb) {
@@ -52,7 +59,12 @@ impl Builder {
     }
 
     pub fn locate(&self, at: Option<Location>) {
-        unsafe { LLVMSetCurrentDebugLocation2(self.inner.as_mut_ptr(), at.map_or(std::ptr::null_mut(), |at| at.0)) }
+        unsafe {
+            LLVMSetCurrentDebugLocation2(
+                self.inner.as_mut_ptr(),
+                at.map_or(std::ptr::null_mut(), |at| at.0),
+            )
+        }
     }
 
     /// Sets flags on a value that was just made from `operands`, unless it was folded away.
@@ -76,7 +88,10 @@ impl Builder {
 
     pub fn binary(&self, opcode: InstructionOpcode, left: Val, right: Val) -> Val {
         assert!(left.ty() == right.ty());
-        made(self.inner.build_binop(opcode, typed(left), typed(right), ""))
+        made(
+            self.inner
+                .build_binop(opcode, typed(left), typed(right), ""),
+        )
     }
 
     pub fn cast(&self, opcode: InstructionOpcode, value: Val, to: Type) -> Val {
@@ -85,16 +100,32 @@ impl Builder {
 
     pub fn compare(&self, predicate: IntPredicate, left: Val, right: Val) -> Val {
         assert!(left.ty() == right.ty());
-        Val(unsafe { LLVMBuildICmp(self.inner.as_mut_ptr(), predicate.into(), left.0, right.0, c"".as_ptr()) })
+        Val(unsafe {
+            LLVMBuildICmp(
+                self.inner.as_mut_ptr(),
+                predicate.into(),
+                left.0,
+                right.0,
+                c"".as_ptr(),
+            )
+        })
     }
 
     pub fn compare_floats(&self, predicate: FloatPredicate, left: Val, right: Val) -> Val {
-        made(self.inner.build_float_compare(predicate, typed(left).into_float_value(), typed(right).into_float_value(), ""))
+        made(self.inner.build_float_compare(
+            predicate,
+            typed(left).into_float_value(),
+            typed(right).into_float_value(),
+            "",
+        ))
     }
 
     pub fn select(&self, condition: Val, yes: Val, no: Val) -> Val {
         assert!(yes.ty() == no.ty());
-        made(self.inner.build_select(typed(condition).into_int_value(), typed(yes), typed(no), ""))
+        made(
+            self.inner
+                .build_select(typed(condition).into_int_value(), typed(yes), typed(no), ""),
+        )
     }
 
     pub fn negate(&self, value: Val) -> Val {
@@ -107,11 +138,22 @@ impl Builder {
 
     fn bytes(&self, count: u64) -> BasicTypeEnum<'static> {
         let byte = self.module.ty(Ty::Int(8));
-        basic(if count == 1 { byte } else { Type(unsafe { LLVMArrayType2(byte.0, count) }) })
+        basic(if count == 1 {
+            byte
+        } else {
+            Type(unsafe { LLVMArrayType2(byte.0, count) })
+        })
     }
 
     pub fn index(&self, pointer: Val, index: Val, scale: u64) -> Val {
-        made(unsafe { self.inner.build_gep(self.bytes(scale), typed(pointer).into_pointer_value(), &[typed(index).into_int_value()], "") })
+        made(unsafe {
+            self.inner.build_gep(
+                self.bytes(scale),
+                typed(pointer).into_pointer_value(),
+                &[typed(index).into_int_value()],
+                "",
+            )
+        })
     }
 
     fn aligned(access: Val, align: u32, shared: bool) -> Val {
@@ -126,15 +168,33 @@ impl Builder {
 
     /// If `shared`, other threads may use the place at the same time.
     pub fn load(&self, ty: Type, address: Val, align: u32, shared: bool) -> Val {
-        Builder::aligned(made(self.inner.build_load(basic(ty), typed(address).into_pointer_value(), "")), align, shared)
+        Builder::aligned(
+            made(
+                self.inner
+                    .build_load(basic(ty), typed(address).into_pointer_value(), ""),
+            ),
+            align,
+            shared,
+        )
     }
 
     pub fn store(&self, address: Val, value: Val, align: u32, shared: bool) -> Val {
-        Builder::aligned(made(self.inner.build_store(typed(address).into_pointer_value(), typed(value))), align, shared)
+        Builder::aligned(
+            made(
+                self.inner
+                    .build_store(typed(address).into_pointer_value(), typed(value)),
+            ),
+            align,
+            shared,
+        )
     }
 
     pub fn stack(&self, bytes: u64, align: u32) -> Val {
-        Builder::aligned(made(self.inner.build_alloca(self.bytes(bytes), "")), align, false)
+        Builder::aligned(
+            made(self.inner.build_alloca(self.bytes(bytes), "")),
+            align,
+            false,
+        )
     }
 
     pub fn variable(&self, ty: Type) -> Val {
@@ -142,33 +202,73 @@ impl Builder {
     }
 
     pub fn call(&self, function: Function, args: &[Val]) -> Val {
-        let (callee, args, count) = (function.0.0, args.as_ptr().cast_mut().cast(), args.len() as u32);
-        Val(unsafe { LLVMBuildCall2(self.inner.as_mut_ptr(), LLVMGlobalGetValueType(callee), callee, args, count, c"".as_ptr()) })
+        let (callee, args, count) = (
+            function.0.0,
+            args.as_ptr().cast_mut().cast(),
+            args.len() as u32,
+        );
+        Val(unsafe {
+            LLVMBuildCall2(
+                self.inner.as_mut_ptr(),
+                LLVMGlobalGetValueType(callee),
+                callee,
+                args,
+                count,
+                c"".as_ptr(),
+            )
+        })
     }
 
     /// A copy of an instruction, on other operands.
     pub fn copy(&self, inst: Val, operands: &[Val]) -> Val {
-        assert!(inst.is_inst() && inst.operands().iter().map(|own| own.ty()).eq(operands.iter().map(|own| own.ty())));
+        assert!(
+            inst.is_inst()
+                && inst
+                    .operands()
+                    .iter()
+                    .map(|own| own.ty())
+                    .eq(operands.iter().map(|own| own.ty()))
+        );
         unsafe {
             let copy = compass_clone(inst);
-            operands.iter().zip(0..).for_each(|(operand, at)| LLVMSetOperand(copy.0, at, operand.0));
+            operands
+                .iter()
+                .zip(0..)
+                .for_each(|(operand, at)| LLVMSetOperand(copy.0, at, operand.0));
             LLVMInsertIntoBuilder(self.inner.as_mut_ptr(), copy.0);
             copy
         }
     }
 
     pub fn shuffle(&self, left: Val, right: Val, mask: &[u32]) -> Val {
-        let mask: Vec<_> = mask.iter().map(|&at| typed(self.module.int(32, at.into()))).collect();
+        let mask: Vec<_> = mask
+            .iter()
+            .map(|&at| typed(self.module.int(32, at.into())))
+            .collect();
         let [left, right] = [left, right].map(|vector| typed(vector).into_vector_value());
-        made(self.inner.build_shuffle_vector(left, right, inkwell::types::VectorType::const_vector(&mask), ""))
+        made(self.inner.build_shuffle_vector(
+            left,
+            right,
+            inkwell::types::VectorType::const_vector(&mask),
+            "",
+        ))
     }
 
     pub fn extract(&self, vector: Val, lane: u32) -> Val {
-        made(self.inner.build_extract_element(typed(vector).into_vector_value(), typed(self.module.int(32, lane.into())).into_int_value(), ""))
+        made(self.inner.build_extract_element(
+            typed(vector).into_vector_value(),
+            typed(self.module.int(32, lane.into())).into_int_value(),
+            "",
+        ))
     }
 
     pub fn insert(&self, vector: Val, value: Val, lane: u32) -> Val {
-        made(self.inner.build_insert_element(typed(vector).into_vector_value(), typed(value), typed(self.module.int(32, lane.into())).into_int_value(), ""))
+        made(self.inner.build_insert_element(
+            typed(vector).into_vector_value(),
+            typed(value),
+            typed(self.module.int(32, lane.into())).into_int_value(),
+            "",
+        ))
     }
 
     pub fn jump(&self, to: Bb) -> Val {
@@ -176,12 +276,21 @@ impl Builder {
     }
 
     pub fn branch(&self, condition: Val, yes: Bb, no: Bb) -> Val {
-        made(self.inner.build_conditional_branch(typed(condition).into_int_value(), label(yes), label(no)))
+        made(self.inner.build_conditional_branch(
+            typed(condition).into_int_value(),
+            label(yes),
+            label(no),
+        ))
     }
 
     pub fn switch(&self, value: Val, default: Bb, cases: impl Iterator<Item = (Val, Bb)>) -> Val {
-        let cases: Vec<_> = cases.map(|(case, to)| (typed(case).into_int_value(), label(to))).collect();
-        made(self.inner.build_switch(typed(value).into_int_value(), label(default), &cases))
+        let cases: Vec<_> = cases
+            .map(|(case, to)| (typed(case).into_int_value(), label(to)))
+            .collect();
+        made(
+            self.inner
+                .build_switch(typed(value).into_int_value(), label(default), &cases),
+        )
     }
 
     pub fn give(&self, value: Val) -> Val {

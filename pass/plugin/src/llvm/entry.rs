@@ -53,9 +53,20 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn compass_run(module: LLVMModuleRef, analyses: *mut c_void, job: Job, threads: bool, verdicts: *const c_char) {
+unsafe extern "C" fn compass_run(
+    module: LLVMModuleRef,
+    analyses: *mut c_void,
+    job: Job,
+    threads: bool,
+    verdicts: *const c_char,
+) {
     // SAFETY: the bridge passes its option's string.
     let verdicts = unsafe { CStr::from_ptr(verdicts) }.to_bytes();
     let verdicts = (!verdicts.is_empty()).then(|| Path::new(OsStr::from_bytes(verdicts)));
-    crate::pass::run(Module(module), Analyses(analyses), job, Settings { threads, verdicts });
+    crate::pass::run(
+        Module(module),
+        Analyses(analyses),
+        job,
+        Settings { threads, verdicts },
+    );
 }

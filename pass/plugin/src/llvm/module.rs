@@ -22,12 +22,22 @@ pub struct Node(pub(super) LLVMMetadataRef);
 
 unsafe extern "C" {
     fn compass_remarks_wanted(module: LLVMModuleRef) -> bool;
-    fn compass_remark(function: Function, at: LLVMMetadataRef, missed: bool, name: *const c_char, text: *const c_char);
+    fn compass_remark(
+        function: Function,
+        at: LLVMMetadataRef,
+        missed: bool,
+        name: *const c_char,
+        text: *const c_char,
+    );
     fn compass_error(module: LLVMModuleRef, text: *const c_char);
     fn compass_access_group(context: LLVMContextRef) -> Node;
     fn compass_scope(context: LLVMContextRef, domain: LLVMMetadataRef) -> Node;
     fn compass_keep_location(module: LLVMModuleRef, at: LLVMMetadataRef);
-    fn compass_take_locations(module: LLVMModuleRef, sink: *mut c_void, on: extern "C" fn(*mut c_void, LLVMMetadataRef));
+    fn compass_take_locations(
+        module: LLVMModuleRef,
+        sink: *mut c_void,
+        on: extern "C" fn(*mut c_void, LLVMMetadataRef),
+    );
     fn compass_demangle(name: *const u8, length: usize, sink: *mut c_void);
     fn compass_adopt(new: Function, source: Function, start: LLVMMetadataRef);
     fn compass_inherit(new: Function, source: Function);
@@ -46,11 +56,15 @@ impl Module {
     }
 
     pub fn target(self) -> String {
-        unsafe { CStr::from_ptr(LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.0)) }
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn functions(self) -> Vec<Function> {
-        let all = successors(Val::new(unsafe { LLVMGetFirstFunction(self.0) }), |own| Val::new(unsafe { LLVMGetNextFunction(own.0) }));
+        let all = successors(Val::new(unsafe { LLVMGetFirstFunction(self.0) }), |own| {
+            Val::new(unsafe { LLVMGetNextFunction(own.0) })
+        });
         all.map(Function).collect()
     }
 
@@ -70,7 +84,11 @@ impl Module {
     }
 
     pub fn int(self, bits: u32, value: i64) -> Val {
-        let value = if bits < 64 { value & ((1 << bits) - 1) } else { value };
+        let value = if bits < 64 {
+            value & ((1 << bits) - 1)
+        } else {
+            value
+        };
         Val(unsafe { LLVMConstInt(self.ty(Ty::Int(bits)).0, value as u64, (bits >= 64).into()) })
     }
 
@@ -87,19 +105,35 @@ impl Module {
     pub fn declare(self, name: &str, returns: Type, params: &[Type]) -> Function {
         let name = c_string(name);
         let known = Val::new(unsafe { LLVMGetNamedFunction(self.0, name.as_ptr()) });
-        Function(known.unwrap_or_else(|| Val(unsafe { LLVMAddFunction(self.0, name.as_ptr(), Module::signature(returns, params)) })))
+        Function(known.unwrap_or_else(|| {
+            Val(unsafe {
+                LLVMAddFunction(self.0, name.as_ptr(), Module::signature(returns, params))
+            })
+        }))
     }
 
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
-        let id = inkwell::intrinsics::Intrinsic::find(name).map(|_| unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) });
+        let id = inkwell::intrinsics::Intrinsic::find(name)
+            .map(|_| unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) });
         let mut types: Vec<_> = overloads.iter().map(|ty| ty.0).collect();
-        Function(Val(unsafe { LLVMGetIntrinsicDeclaration(self.0, id.expect("LLVM has it"), types.as_mut_ptr(), types.len()) }))
+        Function(Val(unsafe {
+            LLVMGetIntrinsicDeclaration(
+                self.0,
+                id.expect("LLVM has it"),
+                types.as_mut_ptr(),
+                types.len(),
+            )
+        }))
     }
 
     /// A new function that only this module sees.
     pub fn define(self, name: &str, returns: Type, params: &[Type]) -> Function {
         unsafe {
-            let function = LLVMAddFunction(self.0, c_string(name).as_ptr(), Module::signature(returns, params));
+            let function = LLVMAddFunction(
+                self.0,
+                c_string(name).as_ptr(),
+                Module::signature(returns, params),
+            );
             LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage);
             Function(Val(function))
         }
@@ -111,33 +145,69 @@ impl Module {
             LLVMSetInitializer(global, contents);
             LLVMSetLinkage(global, LLVMLinkage::LLVMPrivateLinkage);
             LLVMSetGlobalConstant(global, constant.into());
-            LLVMSetUnnamedAddress(global, if constant { LLVMUnnamedAddr::LLVMGlobalUnnamedAddr } else { LLVMUnnamedAddr::LLVMNoUnnamedAddr });
+            LLVMSetUnnamedAddress(
+                global,
+                if constant {
+                    LLVMUnnamedAddr::LLVMGlobalUnnamedAddr
+                } else {
+                    LLVMUnnamedAddr::LLVMNoUnnamedAddr
+                },
+            );
             Val(global)
         }
     }
 
     pub fn text(self, text: &str) -> Val {
-        self.global("compass.text", unsafe { LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 0) }, true)
+        self.global(
+            "compass.text",
+            unsafe {
+                LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 0)
+            },
+            true,
+        )
     }
 
     /// A global that holds these constants. One that can change gets a cache line to start on.
     pub fn words(self, name: &str, words: &[Val], constant: bool) -> Val {
         assert!(words.iter().all(|word| word.is_constant()));
-        let contents = unsafe { LLVMConstStructInContext(self.context(), words.as_ptr().cast_mut().cast(), words.len() as u32, 0) };
+        let contents = unsafe {
+            LLVMConstStructInContext(
+                self.context(),
+                words.as_ptr().cast_mut().cast(),
+                words.len() as u32,
+                0,
+            )
+        };
         let global = self.global(name, contents, constant);
         unsafe { LLVMSetAlignment(global.0, if constant { 8 } else { 64 }) };
         global
     }
 
     pub fn list(self, nodes: &[Node]) -> Node {
-        Node(unsafe { LLVMMDNodeInContext2(self.context(), nodes.as_ptr().cast_mut().cast(), nodes.len()) })
+        Node(unsafe {
+            LLVMMDNodeInContext2(
+                self.context(),
+                nodes.as_ptr().cast_mut().cast(),
+                nodes.len(),
+            )
+        })
     }
 
     /// A name and some constants or nodes, as loop properties and branch weights are.
     pub fn property(self, name: &str, constants: &[Val], nodes: &[Node]) -> Node {
-        let name = Node(unsafe { LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len()) });
-        let constants = constants.iter().map(|constant| Node(unsafe { LLVMValueAsMetadata(constant.0) }));
-        self.list(&[name].into_iter().chain(constants).chain(nodes.iter().copied()).collect::<Vec<_>>())
+        let name = Node(unsafe {
+            LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len())
+        });
+        let constants = constants
+            .iter()
+            .map(|constant| Node(unsafe { LLVMValueAsMetadata(constant.0) }));
+        self.list(
+            &[name]
+                .into_iter()
+                .chain(constants)
+                .chain(nodes.iter().copied())
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn access_group(self) -> Node {
@@ -147,7 +217,9 @@ impl Module {
     /// So many new no-alias scopes of one new domain.
     pub fn scopes(self, count: usize) -> Vec<Node> {
         let domain = unsafe { compass_scope(self.context(), std::ptr::null_mut()) };
-        (0..count).map(|_| unsafe { compass_scope(self.context(), domain.0) }).collect()
+        (0..count)
+            .map(|_| unsafe { compass_scope(self.context(), domain.0) })
+            .collect()
     }
 
     pub fn wants_remarks(self) -> bool {
@@ -188,7 +260,10 @@ impl Function {
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Bb> {
-        successors(Bb::new(unsafe { LLVMGetFirstBasicBlock(self.0.0) }), |block| Bb::new(unsafe { LLVMGetNextBasicBlock(block.0) }))
+        successors(
+            Bb::new(unsafe { LLVMGetFirstBasicBlock(self.0.0) }),
+            |block| Bb::new(unsafe { LLVMGetNextBasicBlock(block.0) }),
+        )
     }
 
     pub fn insts(self) -> impl Iterator<Item = Val> {
@@ -214,15 +289,25 @@ impl Function {
     }
 
     pub fn is_local(self) -> bool {
-        matches!(unsafe { LLVMGetLinkage(self.0.0) }, LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+        matches!(
+            unsafe { LLVMGetLinkage(self.0.0) },
+            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+        )
     }
 
     pub fn has(self, attribute: &str) -> bool {
         let (name, length) = (attribute.as_ptr().cast(), attribute.len());
         unsafe {
             match LLVMGetEnumAttributeKindForName(name, length) {
-                0 => !LLVMGetStringAttributeAtIndex(self.0.0, LLVMAttributeFunctionIndex, name, length as u32).is_null(),
-                kind => !LLVMGetEnumAttributeAtIndex(self.0.0, LLVMAttributeFunctionIndex, kind).is_null(),
+                0 => !LLVMGetStringAttributeAtIndex(
+                    self.0.0,
+                    LLVMAttributeFunctionIndex,
+                    name,
+                    length as u32,
+                )
+                .is_null(),
+                kind => !LLVMGetEnumAttributeAtIndex(self.0.0, LLVMAttributeFunctionIndex, kind)
+                    .is_null(),
             }
         }
     }
@@ -236,17 +321,34 @@ impl Function {
                 0 => LLVMCreateStringAttribute(context, name, length as u32, c"".as_ptr(), 0),
                 kind => LLVMCreateEnumAttribute(context, kind, 0),
             };
-            LLVMAddAttributeAtIndex(self.0.0, param.map_or(LLVMAttributeFunctionIndex, |at| at + 1), attribute);
+            LLVMAddAttributeAtIndex(
+                self.0.0,
+                param.map_or(LLVMAttributeFunctionIndex, |at| at + 1),
+                attribute,
+            );
         }
     }
 
     /// Removes a string attribute.
     pub fn remove(self, attribute: &str) {
-        unsafe { LLVMRemoveStringAttributeAtIndex(self.0.0, LLVMAttributeFunctionIndex, attribute.as_ptr().cast(), attribute.len() as u32) }
+        unsafe {
+            LLVMRemoveStringAttributeAtIndex(
+                self.0.0,
+                LLVMAttributeFunctionIndex,
+                attribute.as_ptr().cast(),
+                attribute.len() as u32,
+            )
+        }
     }
 
     pub fn new_block(self, name: &str) -> Bb {
-        Bb(unsafe { LLVMAppendBasicBlockInContext(LLVMGetTypeContext(self.0.ty().0), self.0.0, c_string(name).as_ptr()) })
+        Bb(unsafe {
+            LLVMAppendBasicBlockInContext(
+                LLVMGetTypeContext(self.0.ty().0),
+                self.0.0,
+                c_string(name).as_ptr(),
+            )
+        })
     }
 
     pub fn inherit(self, source: Function) {
@@ -271,7 +373,15 @@ impl Function {
 
     pub fn remark(self, at: Option<Location>, missed: bool, name: &str, text: &str) {
         assert!(self.has_body());
-        unsafe { compass_remark(self, raw(at), missed, c_string(name).as_ptr(), c_string(text).as_ptr()) }
+        unsafe {
+            compass_remark(
+                self,
+                raw(at),
+                missed,
+                c_string(name).as_ptr(),
+                c_string(text).as_ptr(),
+            )
+        }
     }
 
     pub(super) fn erase(self) {

@@ -25,7 +25,13 @@ pub struct Type(pub(super) LLVMTypeRef);
 pub struct Location(pub(super) LLVMMetadataRef);
 
 unsafe extern "C" {
-    fn compass_offsets(m: LLVMModuleRef, v: Val, constant: *mut i64, sink: *mut c_void, on: extern "C" fn(*mut c_void, Val, i64)) -> bool;
+    fn compass_offsets(
+        m: LLVMModuleRef,
+        v: Val,
+        constant: *mut i64,
+        sink: *mut c_void,
+        on: extern "C" fn(*mut c_void, Val, i64),
+    ) -> bool;
     fn compass_is_thread_dependent(constant: Val) -> bool;
     fn compass_string(value: Val, sink: *mut c_void) -> bool;
     fn compass_slot_bytes(slot: Val) -> i64;
@@ -36,7 +42,12 @@ unsafe extern "C" {
     fn compass_place(at: LLVMMetadataRef, file: *mut c_void, function: *mut c_void);
     fn compass_split_edge(from: Bb, to: Bb) -> Bb;
     fn compass_split_end(block: Bb) -> Bb;
-    fn compass_loop_properties(latch: Val, add: *const Node, count: usize, drop: *const std::ffi::c_char);
+    fn compass_loop_properties(
+        latch: Val,
+        add: *const Node,
+        count: usize,
+        drop: *const std::ffi::c_char,
+    );
     fn compass_join_group(inst: Val, group: Node);
     fn compass_retract(value: Val);
 }
@@ -64,7 +75,7 @@ impl Val {
         Val(handle.0 as LLVMValueRef)
     }
 
-    kinds!(is_constant: LLVMIsAConstant, is_global: LLVMIsAGlobalValue, is_inst: LLVMIsAInstruction, is_argument: LLVMIsAArgument);
+    kinds!(is_constant: LLVMIsAConstant, is_global: LLVMIsAGlobalValue, is_inst: LLVMIsAInstruction);
 
     pub fn ty(self) -> Type {
         Type(unsafe { LLVMTypeOf(self.0) })
@@ -76,7 +87,8 @@ impl Val {
     }
 
     pub fn opcode(self) -> Option<LLVMOpcode> {
-        self.is_inst().then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
+        self.is_inst()
+            .then(|| unsafe { LLVMGetInstructionOpcode(self.0) })
     }
 
     pub fn is(self, opcode: LLVMOpcode) -> bool {
@@ -88,19 +100,30 @@ impl Val {
     }
 
     pub fn operands(self) -> Vec<Val> {
-        let count = if unsafe { LLVMIsAUser(self.0).is_null() } { 0 } else { unsafe { LLVMGetNumOperands(self.0) } };
-        (0..count as u32).map(|at| Val(unsafe { LLVMGetOperand(self.0, at) })).collect()
+        let count = if unsafe { LLVMIsAUser(self.0).is_null() } {
+            0
+        } else {
+            unsafe { LLVMGetNumOperands(self.0) }
+        };
+        (0..count as u32)
+            .map(|at| Val(unsafe { LLVMGetOperand(self.0, at) }))
+            .collect()
     }
 
     pub fn users(self) -> Vec<Val> {
-        let next = |&found: &LLVMUseRef| Some(unsafe { LLVMGetNextUse(found) }).filter(|next| !next.is_null());
+        let next = |&found: &LLVMUseRef| {
+            Some(unsafe { LLVMGetNextUse(found) }).filter(|next| !next.is_null())
+        };
         let first = Some(unsafe { LLVMGetFirstUse(self.0) }).filter(|first| !first.is_null());
-        successors(first, next).map(|found| Val(unsafe { LLVMGetUser(found) })).collect()
+        successors(first, next)
+            .map(|found| Val(unsafe { LLVMGetUser(found) }))
+            .collect()
     }
 
     /// An integer constant of at most 64 bits, extended by its sign.
     pub fn as_int(self) -> Option<i64> {
-        let is_int = unsafe { !LLVMIsAConstantInt(self.0).is_null() } && self.ty().int_bits()? <= 64;
+        let is_int =
+            unsafe { !LLVMIsAConstantInt(self.0).is_null() } && self.ty().int_bits()? <= 64;
         is_int.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
     }
 
@@ -110,7 +133,10 @@ impl Val {
 
     pub fn as_string(self) -> Option<String> {
         let mut found = false;
-        Some(received(|sink| found = unsafe { compass_string(self, sink) })).filter(|_| found)
+        Some(received(|sink| {
+            found = unsafe { compass_string(self, sink) }
+        }))
+        .filter(|_| found)
     }
 
     pub fn is_thread_dependent(self) -> bool {
@@ -118,8 +144,12 @@ impl Val {
     }
 
     pub fn callee(self) -> Option<Function> {
-        let callee = self.is_call().then(|| Val(unsafe { LLVMGetCalledValue(self.0) }))?.as_function()?;
-        unsafe { LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0.0) }.then_some(callee)
+        let callee = self
+            .is_call()
+            .then(|| Val(unsafe { LLVMGetCalledValue(self.0) }))?
+            .as_function()?;
+        unsafe { LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0.0) }
+            .then_some(callee)
     }
 
     pub fn block(self) -> Bb {
@@ -128,7 +158,10 @@ impl Val {
     }
 
     pub fn location(self) -> Option<Location> {
-        Location::new(self.is_inst().then(|| unsafe { LLVMInstructionGetDebugLoc(self.0) })?)
+        Location::new(
+            self.is_inst()
+                .then(|| unsafe { LLVMInstructionGetDebugLoc(self.0) })?,
+        )
     }
 
     pub fn int_predicate(self) -> LLVMIntPredicate {
@@ -149,7 +182,8 @@ impl Val {
         let wraps = is(&[LLVMAdd, LLVMSub, LLVMMul, LLVMShl, LLVMTrunc]);
         unsafe {
             [
-                wraps && LLVMGetNSW(self.0) != 0 || is(&[LLVMGetElementPtr]) && LLVMIsInBounds(self.0) != 0,
+                wraps && LLVMGetNSW(self.0) != 0
+                    || is(&[LLVMGetElementPtr]) && LLVMIsInBounds(self.0) != 0,
                 wraps && LLVMGetNUW(self.0) != 0,
                 is(&[LLVMZExt]) && LLVMGetNNeg(self.0) != 0,
                 is(&[LLVMOr]) && LLVMGetIsDisjoint(self.0) != 0,
@@ -159,7 +193,11 @@ impl Val {
 
     pub fn fast_math(self) -> u32 {
         let can = self.is_inst() && unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 };
-        if can { unsafe { LLVMGetFastMathFlags(self.0) } } else { 0 }
+        if can {
+            unsafe { LLVMGetFastMathFlags(self.0) }
+        } else {
+            0
+        }
     }
 
     pub fn clear_fast_math(self) {
@@ -171,12 +209,20 @@ impl Val {
     /// For a load or a store: its alignment, and whether it is volatile, and atomic.
     pub fn access(self) -> (u32, bool, bool) {
         assert!(self.is(LLVMOpcode::LLVMLoad) || self.is(LLVMOpcode::LLVMStore));
-        unsafe { (LLVMGetAlignment(self.0), LLVMGetVolatile(self.0) != 0, LLVMGetOrdering(self.0) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic) }
+        unsafe {
+            (
+                LLVMGetAlignment(self.0),
+                LLVMGetVolatile(self.0) != 0,
+                LLVMGetOrdering(self.0) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic,
+            )
+        }
     }
 
     /// The bytes and alignment of a stack slot that is made once, on entry.
     pub fn slot(self) -> Option<(u64, u32)> {
-        let bytes = self.is(LLVMOpcode::LLVMAlloca).then(|| unsafe { compass_slot_bytes(self) })?;
+        let bytes = self
+            .is(LLVMOpcode::LLVMAlloca)
+            .then(|| unsafe { compass_slot_bytes(self) })?;
         Some((bytes.try_into().ok()?, unsafe { LLVMGetAlignment(self.0) }))
     }
 
@@ -186,12 +232,30 @@ impl Val {
             unsafe { (*sink.cast::<Vec<(Val, i64)>>()).push((index, scale)) }
         }
         let (mut constant, mut indices) = (0, Vec::new());
-        unsafe { compass_offsets(module.0, self, &mut constant, (&raw mut indices).cast(), push) }.then_some((constant, indices))
+        unsafe {
+            compass_offsets(
+                module.0,
+                self,
+                &mut constant,
+                (&raw mut indices).cast(),
+                push,
+            )
+        }
+        .then_some((constant, indices))
     }
 
     pub fn incoming(self) -> Vec<(Bb, Val)> {
         assert!(self.is(LLVMOpcode::LLVMPHI));
-        unsafe { (0..LLVMCountIncoming(self.0)).map(|at| (Bb(LLVMGetIncomingBlock(self.0, at)), Val(LLVMGetIncomingValue(self.0, at)))).collect() }
+        unsafe {
+            (0..LLVMCountIncoming(self.0))
+                .map(|at| {
+                    (
+                        Bb(LLVMGetIncomingBlock(self.0, at)),
+                        Val(LLVMGetIncomingValue(self.0, at)),
+                    )
+                })
+                .collect()
+        }
     }
 
     pub fn add_incoming(self, mut from: Bb, mut value: Val) {
@@ -202,20 +266,37 @@ impl Val {
     /// The values of a switch's cases.
     pub fn cases(self) -> Vec<Val> {
         assert!(self.is(LLVMOpcode::LLVMSwitch));
-        unsafe { (1..LLVMGetNumSuccessors(self.0)).map(|at| Val(LLVMGetSwitchCaseValue(self.0, at))).collect() }
+        unsafe {
+            (1..LLVMGetNumSuccessors(self.0))
+                .map(|at| Val(LLVMGetSwitchCaseValue(self.0, at)))
+                .collect()
+        }
     }
 
     fn kind(self, name: &str) -> u32 {
         assert!(self.is_inst());
-        unsafe { LLVMGetMDKindIDInContext(LLVMGetTypeContext(self.ty().0), name.as_ptr().cast(), name.len() as u32) }
+        unsafe {
+            LLVMGetMDKindIDInContext(
+                LLVMGetTypeContext(self.ty().0),
+                name.as_ptr().cast(),
+                name.len() as u32,
+            )
+        }
     }
 
     pub fn metadata(self, name: &str) -> Option<Node> {
-        Val::new(unsafe { LLVMGetMetadata(self.0, self.kind(name)) }).map(|node| Node(unsafe { LLVMValueAsMetadata(node.0) }))
+        Val::new(unsafe { LLVMGetMetadata(self.0, self.kind(name)) })
+            .map(|node| Node(unsafe { LLVMValueAsMetadata(node.0) }))
     }
 
     pub fn set_metadata(self, name: &str, node: Node) {
-        unsafe { LLVMSetMetadata(self.0, self.kind(name), LLVMMetadataAsValue(LLVMGetTypeContext(self.ty().0), node.0)) }
+        unsafe {
+            LLVMSetMetadata(
+                self.0,
+                self.kind(name),
+                LLVMMetadataAsValue(LLVMGetTypeContext(self.ty().0), node.0),
+            )
+        }
     }
 
     /// The names from an access's type tag up to its root, a line each.
@@ -272,7 +353,10 @@ impl Bb {
     }
 
     pub fn insts(self) -> impl Iterator<Item = Val> {
-        successors(Val::new(unsafe { LLVMGetFirstInstruction(self.0) }), |inst| Val::new(unsafe { LLVMGetNextInstruction(inst.0) }))
+        successors(
+            Val::new(unsafe { LLVMGetFirstInstruction(self.0) }),
+            |inst| Val::new(unsafe { LLVMGetNextInstruction(inst.0) }),
+        )
     }
 
     pub fn terminator(self) -> Val {
@@ -281,7 +365,11 @@ impl Bb {
 
     pub fn successors(self) -> Vec<Bb> {
         let end = self.terminator().0;
-        unsafe { (0..LLVMGetNumSuccessors(end)).map(|at| Bb(LLVMGetSuccessor(end, at))).collect() }
+        unsafe {
+            (0..LLVMGetNumSuccessors(end))
+                .map(|at| Bb(LLVMGetSuccessor(end, at)))
+                .collect()
+        }
     }
 
     pub fn function(self) -> Function {
@@ -316,17 +404,25 @@ impl Type {
     }
 
     pub fn int_bits(self) -> Option<u32> {
-        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
+        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind)
+            .then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
     }
 
     pub fn is_plain_pointer(self) -> bool {
-        self.kind() == LLVMTypeKind::LLVMPointerTypeKind && unsafe { LLVMGetPointerAddressSpace(self.0) } == 0
+        self.kind() == LLVMTypeKind::LLVMPointerTypeKind
+            && unsafe { LLVMGetPointerAddressSpace(self.0) } == 0
     }
 
     /// The bytes that a store of it writes, if that is a fixed number.
     pub fn bytes(self, module: Module) -> Option<u64> {
-        let sized = unsafe { LLVMTypeIsSized(self.0) != 0 } && self.kind() != LLVMTypeKind::LLVMScalableVectorTypeKind;
-        sized.then(|| unsafe { llvm_sys::target::LLVMStoreSizeOfType(llvm_sys::target::LLVMGetModuleDataLayout(module.0), self.0) })
+        let sized = unsafe { LLVMTypeIsSized(self.0) != 0 }
+            && self.kind() != LLVMTypeKind::LLVMScalableVectorTypeKind;
+        sized.then(|| unsafe {
+            llvm_sys::target::LLVMStoreSizeOfType(
+                llvm_sys::target::LLVMGetModuleDataLayout(module.0),
+                self.0,
+            )
+        })
     }
 }
 
@@ -338,7 +434,18 @@ impl Location {
     /// Its place in the source, and the function that it was written in.
     pub fn place(self) -> (Position, String) {
         let mut function = String::new();
-        let file = received(|file| function = received(|function| unsafe { compass_place(self.0, file, function) }));
-        (unsafe { Position { file, line: LLVMDILocationGetLine(self.0), column: LLVMDILocationGetColumn(self.0) } }, function)
+        let file = received(|file| {
+            function = received(|function| unsafe { compass_place(self.0, file, function) })
+        });
+        (
+            unsafe {
+                Position {
+                    file,
+                    line: LLVMDILocationGetLine(self.0),
+                    column: LLVMDILocationGetColumn(self.0),
+                }
+            },
+            function,
+        )
     }
 }
