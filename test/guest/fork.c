@@ -2,7 +2,7 @@
 // its profile has only its own calls.
 // RUN: %build_with_kernel
 // RUN: %teams %t | FileCheck %s
-// CHECK: parallel={{[1-9][0-9]*}} team=2
+// CHECK: parallel=1 team=2
 // CHECK-COUNT-10: parallel=2 team=2
 
 // Without %%p in its name, the file is the parent's alone.
@@ -16,13 +16,18 @@
 
 static atomic_int done;
 
+__attribute__((noinline)) void other_loop(double *a, const int *perm, int n) {
+  for (int i = 0; i < n; i++)
+    a[perm[i]] += i;
+}
+
 static void *keep_busy(void *unused) {
   static double a[SIZE];
   static int perm[SIZE];
   for (volatile int i = 0; i < SIZE; i++)
     perm[i] = i;
   while (!done)
-    update(a, perm, SIZE);
+    other_loop(a, perm, SIZE);
   return unused;
 }
 

@@ -1,4 +1,4 @@
-// RUN: %build_with_kernel -fopenmp
+// RUN: %build_with_kernel -fopenmp -lm
 
 // Inside the user's region, loops are serial.
 // RUN: %teams %t inside | FileCheck %s --check-prefix=INSIDE
