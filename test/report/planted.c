@@ -125,7 +125,7 @@ void tasks(void) {
 // REDEFINE: %{case} = TINY
 // RUN: %{check}
 // TINY: largest overhead: thread management
-// TINY: planted.c:[[#@LINE+4]]: thread management takes {{.*}}: a call lasts only
+// TINY: planted.c:[[#@LINE+4]]: thread management takes {{.*}}: a call lasts
 void tiny(void) {
   static volatile int touched[2];
   for (int i = 0; i < 5000; i++) {

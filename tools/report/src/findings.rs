@@ -1,11 +1,11 @@
 //! What a run's figures mean, in sentences.
 
-use crate::classes::{Class, Classes};
+use crate::classes::{Class, Classes, PHASES};
 use crate::run::{Row, Run};
 use crate::units::{count, counted, percent, ratio, time};
-use compass_profile::ORIGINAL;
+use compass_profile::{ORIGINAL, Phase};
 
-/// The share of a run below which a row's costs do not matter.
+/// The share of a run below which a cost does not matter.
 const WARM: f64 = 0.01;
 /// The share of a row, or of the run, from which a cost is worth a sentence.
 const NOTABLE: f64 = 0.10;
@@ -96,7 +96,7 @@ fn guard(row: &Row) -> Option<String> {
     let record = &row.record;
     let share = notable(row, record.phases.guard_ns)?;
     // Freezing spares only the checks after the first.
-    if record.guards_passed < 2 || row.calls < 2 || record.guards_failed > 0 {
+    if row.calls < 2 || record.guards_passed.max(record.schedules_reused) < 2 {
         return Some(format!("the guard takes {share}"));
     }
     let arrays: Vec<_> = record
@@ -175,32 +175,30 @@ fn merging(row: &Row) -> Option<String> {
 
 fn overhead(run: &Run, row: &Row) -> Option<String> {
     let class = row.classes.largest_overhead();
-    let share = Some(row.classes.fraction(class)).filter(|&share| share >= NOTABLE)?;
+    let share = row.classes.fraction(class);
+    if share < NOTABLE || share * row.share < WARM {
+        return None;
+    }
     let culprit = row
         .parts
         .iter()
-        .filter(|part| part.classes[class] > row.classes[class] / 2.0)
-        .map(|part| format!(", mostly at the {} at {}", part.kind(), part.place))
-        .next();
+        .find(|part| part.classes[class] > row.classes[class] / 2.0);
+    let culprit = culprit.map(|part| format!(", mostly at the {} at {}", part.kind(), part.place));
     let cause = match class {
         Class::Imbalance => imbalance(row),
-        Class::Management => format!(
-            "a call lasts only {}",
-            time(ratio(row.time(), row.calls as f64))
-        ),
+        Class::Management => {
+            let call = ratio(row.time(), row.calls as f64);
+            format!(
+                "a call lasts {}, and starting and joining threads {} of that",
+                time(call),
+                time(call * share)
+            )
+        }
         Class::Synchronisation if row.construct.is_none() => {
             "threads wait for each other's iterations".into()
         }
         Class::Synchronisation => "threads wait for each other".into(),
-        _ if row.record.serial_calls > 0 => format!(
-            "{} of {} ran on one thread",
-            count(row.record.serial_calls),
-            counted(row.calls, "call")
-        ),
-        _ => format!(
-            "parts of it have work for fewer than {} threads",
-            run.threads()
-        ),
+        _ => limited(run, row),
     };
     Some(format!(
         "{} takes {}{}: {cause}",
@@ -208,6 +206,33 @@ fn overhead(run: &Run, row: &Row) -> Option<String> {
         percent(share),
         culprit.unwrap_or_default()
     ))
+}
+
+/// Blames the phase in which threads had the least to do.
+fn limited(run: &Run, row: &Row) -> String {
+    let record = &row.record;
+    let mut idle = record
+        .phases
+        .to_array()
+        .map(|wall| wall as f64 * f64::from(run.threads()));
+    for thread in &record.time.threads {
+        idle.iter_mut()
+            .zip(thread.work.to_array())
+            .for_each(|(idle, work)| *idle -= work as f64);
+    }
+    let idlest = (0..PHASES.len()).max_by(|&a, &b| idle[a].total_cmp(&idle[b]));
+    match idlest.filter(|&phase| row.construct.is_none() && phase != Phase::Executor as usize) {
+        Some(phase) => format!("threads are idle during the {}", PHASES[phase]),
+        None if record.serial_calls > 0 => format!(
+            "{} of {} ran on one thread",
+            count(record.serial_calls),
+            counted(row.calls, "call")
+        ),
+        None => format!(
+            "parts of it have work for fewer than {} threads",
+            run.threads()
+        ),
+    }
 }
 
 fn imbalance(row: &Row) -> String {
