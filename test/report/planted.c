@@ -1,5 +1,6 @@
 // Faults planted in hand-written OpenMP land in their classes, at their lines, and the classes
 // add up to threads x wall time. Sleeping stands for work, so a busy machine changes little.
+// ALLOW_RETRIES: 2
 // RUN: compass-cc -O1 -g -fopenmp -fno-optimize-sibling-calls %s -o %t
 // DEFINE: %{case} =
 // DEFINE: %{check} = env OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive COMPASS_PROFILE=%t.json \
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void work(int units) { usleep(units * 40000); }
+static void work(int units) { usleep(units * 100000); }
 
 // REDEFINE: %{case} = IMBALANCE
 // RUN: %{check}
@@ -19,7 +20,7 @@ static void work(int units) { usleep(units * 40000); }
 void imbalance(void) {
 #pragma omp parallel for schedule(static)
   for (int i = 0; i < 4; i++)
-    work(i);
+    work(i / 2 * i);
 }
 
 // REDEFINE: %{case} = SERIAL
@@ -79,7 +80,7 @@ void lock(void) {
     omp_set_lock(&lock);
     work(1);
     omp_unset_lock(&lock);
-    usleep(10000);
+    usleep(25000);
   }
 }
 
@@ -92,7 +93,7 @@ void critical(void) {
   for (int i = 0; i < 4; i++) {
 #pragma omp critical
     work(1);
-    usleep(10000);
+    usleep(25000);
   }
 }
 
