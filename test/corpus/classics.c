@@ -18,6 +18,9 @@ KERNEL void linked_rows(int n, struct cell *const *row, const double *x, double 
 KERNEL void linked_rows_times_dense(int n, int m, struct cell *const *row, double *const *right,
                                     double *const *result) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: each thread updates its own elements in order, or blocks wait for those that
+  // they depend on; checks that the array at 25:22 does not overlap the array at 25:28, the array
+  // at 25:22 does not overlap the array at 25:36
   for (int j = 0; j < m; j++)
     for (int r = 0; r < n; r++) {
       const struct cell *c = row[r];
@@ -38,12 +41,16 @@ KERNEL void jagged_diagonals(int diagonals, const int *start, const int *col, co
 
 KERNEL void last_writer_wins(int n, const int *k, const double *c, double *a) {
   // EXPECT: Scheduled
+  // MISSED: Guarded: checks that the array at 42:13 does not overlap the array at 42:15, the array
+  // at 42:7 is injective; otherwise each thread updates its own elements in order; indirect
+  // accesses are prefetched
   for (int i = 1; i < n; i++)
     a[k[i]] = c[i] + 1;
 }
 
 KERNEL void two_index_arrays(int n, const int *to, const int *from, double *a) {
   // EXPECT: Scheduled
+  // MISSED: never ran on threads; Scheduled: indirect accesses are prefetched
   for (int i = 1; i < n; i++)
     a[to[i]] = a[from[i]] + 1;
 }
@@ -51,6 +58,8 @@ KERNEL void two_index_arrays(int n, const int *to, const int *from, double *a) {
 // Rows can overlap in time, each a little behind the one above.
 KERNEL void dense_wavefront(int n, double (*a)[60]) {
   // EXPECT: Scheduled
+  // MISSED: Serial: each iteration touches memory that a nearby iteration writes (writes the array
+  // at 56:15 at line 56, reads the array at 56:31 at line 56)
   for (int i = 1; i < n; i++)
     for (int j = 1; j < 60; j++)
       a[i][j] = a[i][j - 1] + a[i - 1][j];

@@ -49,6 +49,8 @@ contains
     integer :: n, offset(n), length(n), i, j, k
     real(8) :: x(*), work(*), y(n)
     ! EXPECT: Guarded
+    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
+    ! memset
     do i = 1, n
       do j = 2, length(i)
         do k = 1, j - 1
@@ -67,6 +69,8 @@ contains
     integer :: n, mask(n), i
     real(8) :: x(n), y(n)
     ! EXPECT: Proved
+    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
+    ! memset
     do i = 1, n
       if (mod(mask(i), 2) == 1) y(i) = y(i) + x(i)
     end do
@@ -77,6 +81,8 @@ contains
     integer :: n, low(n), high(n), col(*), i, k
     integer(8) :: total
     ! EXPECT: Proved
+    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
+    ! memset
     do i = 1, n
       do k = low(i), high(i)
         total = total + int(col(k), 8) * i

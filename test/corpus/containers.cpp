@@ -35,6 +35,8 @@ struct Matrix {
 
   KERNEL void renumber(const Ints &to) {
     // EXPECT: Guarded
+    // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
+    // array at 40:23 at line 40)
     for (std::size_t r = 0; r < size(); ++r)
       for (int k = start[r]; k < start[r + 1]; ++k)
         index[k] = to[index[k]];
@@ -75,6 +77,8 @@ KERNEL void reverse_iterators(const Ints &idx, Reals &y) {
 
 KERNEL void spans(std::span<const int> ptr, std::span<const double> d, std::span<double> val) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: a value is worked out ahead; checks that the array at 80:9 does not overlap
+  // the array at 80:12; indirect accesses are prefetched
   for (std::size_t r = 0; r + 1 < ptr.size(); ++r)
     for (double &v : val.subspan(ptr[r], ptr[r + 1] - ptr[r]))
       v *= d[r];
@@ -92,6 +96,8 @@ KERNEL void page_rank(const Matrix &graph, const Reals &share, Reals &rank) {
 
 KERNEL void read_nested(const std::vector<std::vector<Edge>> &edges, const Reals &x, Reals &y) {
   // EXPECT: Guarded
+  // MISSED: never ran on threads; Guarded: checks that the array at 97:12 does not overlap the
+  // array at 97:15, the array at 97:12 does not overlap the array at 97:24
   for (std::size_t v = 0; v < edges.size(); ++v)
     for (const auto &[to, weight] : edges[v])
       y[v] += weight * x[to];
@@ -99,6 +105,9 @@ KERNEL void read_nested(const std::vector<std::vector<Edge>> &edges, const Reals
 
 KERNEL void write_nested(std::vector<std::vector<Edge>> &edges, const Reals &x) {
   // EXPECT: Guarded
+  // MISSED: never ran on threads; Guarded: checks that the array at 104:19 does not overlap the
+  // array at 104:22, no two iterations share an element of the array at 104:19; otherwise each
+  // thread updates its own elements in order, or blocks wait for those that they depend on
   for (auto &list : edges)
     for (Edge &edge : list)
       edge.weight *= x[edge.to];

@@ -75,6 +75,8 @@ KERNEL void rank_within_key(int n, const int *key, int *seen, int *rank) {
 KERNEL void csr_transpose(int n, const int *ptr, const int *col, const double *val, int *next,
                           int *row, double *out) {
   // EXPECT: Scheduled
+  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
+  // array at 79:30 at line 79)
   for (int r = 0; r < n; r++)
     for (int k = ptr[r]; k < ptr[r + 1]; k++) {
       int to = next[col[k]]++;
@@ -86,6 +88,8 @@ KERNEL void csr_transpose(int n, const int *ptr, const int *col, const double *v
 KERNEL void coordinates_to_rows(int entries, const int *row, const int *col, const double *val,
                                 int *next, int *out_col, double *out_val) {
   // EXPECT: Scheduled
+  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
+  // array at 90:13 at line 90)
   for (int k = 0; k < entries; k++) {
     out_col[next[row[k]]] = col[k];
     out_val[next[row[k]]] = val[k];

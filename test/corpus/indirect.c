@@ -93,6 +93,8 @@ KERNEL void one_colour(int n, const int *members, const int *neighbour, double *
 
 KERNEL void swap_pairs(int n, const int *pair, double *y) {
   // EXPECT: Guarded
+  // MISSED: never ran on threads; Guarded: checks that no two iterations share an element of the
+  // array at 98:20
   for (int i = 0; i < n; i++) {
     double first = y[pair[2 * i]];
     y[pair[2 * i]] = y[pair[2 * i + 1]];

@@ -10,6 +10,8 @@ contains
     integer :: elements, node(4, elements), e, k
     real(8) :: load(4, elements), rhs(*)
     ! EXPECT: Scheduled
+    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
+    ! memset
     do e = 1, elements
       do k = 1, 4
         rhs(node(k, e)) = rhs(node(k, e)) + load(k, e)
@@ -42,6 +44,8 @@ contains
     integer :: n, capacity, cell(n), count(*), i
     real(8) :: members(capacity, *)
     ! EXPECT: Scheduled
+    ! MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads
+    ! `count` at line 46)
     do i = 1, n
       count(cell(i)) = count(cell(i)) + 1
       members(count(cell(i)), cell(i)) = i

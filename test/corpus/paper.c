@@ -38,6 +38,9 @@ KERNEL void sampled_product(int n, int depth, const int *ptr, const int *col, co
 KERNEL void face_transfer(int elements, int (*point)[SIDES][EDGE][EDGE], const double *weight,
                           const double *mortar, double *field) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: each thread updates its own elements in order, or blocks wait for those that
+  // they depend on; checks that the array at 46:21 does not overlap the array at 46:24, the array
+  // at 46:21 does not overlap the array at 46:47
   for (int e = 0; e < elements; e++)
     for (int side = 0; side < SIDES; side++)
       for (int i = 1; i < EDGE - 1; i++) {
@@ -77,6 +80,8 @@ KERNEL void column_updates(int n, const int *ptr, const int *row, double *val) {
 // Each bucket owns a range of keys, and counts and accumulates within it.
 KERNEL void rank_buckets(int buckets, int shift, const int *end, const int *keys, int *rank) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: blocks wait for those that they depend on; checks that the array at 83:15
+  // does not overlap the array at 81:70, the array at 83:15 does not overlap the array at 85:12
   for (int i = 0; i < buckets; i++) {
     int low = i << shift, high = low + (1 << shift), first = i > 0 ? end[i - 1] : 0;
     for (int k = low; k < high; k++)
@@ -91,6 +96,8 @@ KERNEL void rank_buckets(int buckets, int shift, const int *end, const int *keys
 
 KERNEL void place_buckets(int buckets, const int *end, const int *keys, int *rank, int *sorted) {
   // EXPECT: Guarded
+  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
+  // array at 95:26 at line 95)
   for (int i = 0; i < buckets; i++)
     for (int k = i > 0 ? end[i - 1] : 0; k < end[i]; k++)
       sorted[--rank[keys[k]]] = keys[k];
@@ -112,6 +119,9 @@ KERNEL void supernode_relative_map(int height, int first, const int *structure, 
 KERNEL void supernode_load(int first, int last, int height, const int *ptr, const int *row,
                            const int *map, const double *val, double *panel) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: each thread updates its own elements in order, or blocks wait for those that
+  // they depend on; checks that the array at 118:51 does not overlap the array at 118:53; indirect
+  // accesses are prefetched
   for (int c = first; c < last; c++)
     for (int k = ptr[c]; k < ptr[c + 1]; k++)
       if (row[k] >= c && map[row[k]] >= 0 && map[row[k]] < height)
@@ -121,6 +131,8 @@ KERNEL void supernode_load(int first, int last, int height, const int *ptr, cons
 KERNEL void supernode_assemble(int width, int depth, int height, const int *relative,
                                const double *update, double *panel) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: each thread updates its own elements in order, or blocks wait for those that
+  // they depend on; checks that the array at 126:49 does not overlap the array at 126:52
   for (int j = 0; j < width; j++)
     for (int i = j; i < depth; i++)
       panel[relative[i] + relative[j] * height] -= update[i + depth * j];

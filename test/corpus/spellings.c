@@ -6,6 +6,9 @@
 KERNEL void walk_across_rows(int n, const int *ptr, const int *col, const double *val,
                              const double *x, double *y) {
   // EXPECT: Guarded
+  // MISSED: Scheduled: a value is a prefix sum, made in two passes; a value is a prefix sum, made
+  // in two passes; checks that the array at 13:10 does not overlap the array at 12:14, the array at
+  // 13:10 does not overlap the array at 12:23
   for (int r = 0; r < n; r++) {
     double sum = 0;
     for (int left = ptr[r + 1] - ptr[r]; left > 0; left--)
@@ -24,6 +27,8 @@ KERNEL void walk_by_lengths(int n, const int *len, const double *d, double *val)
 KERNEL void counter_runs_on(int n, const int *ptr, const int *col, const double *x, double *y) {
   int k = ptr[0];
   // EXPECT: Guarded
+  // MISSED: Scheduled: a value is worked out ahead; checks that the array at 29:12 does not overlap
+  // the array at 29:15
   for (int r = 0; r < n; r++)
     for (; k < ptr[r + 1]; k++)
       y[r] += x[col[k]];
@@ -76,6 +81,7 @@ KERNEL void count_down_unsigned(size_t n, const int *idx, const double *x, doubl
 
 KERNEL void unrolled_by_hand(int n, const int *idx, const double *x, double *y) {
   // EXPECT: Guarded
+  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int i = 0; i + 1 < n; i += 2) {
     y[idx[i]] += x[i];
     y[idx[i + 1]] += x[i + 1];
@@ -90,6 +96,7 @@ KERNEL void stride_given(int n, int first, int stride, const int *idx, double *y
 
 KERNEL void in_blocks(int n, int block, const int *idx, const double *x, double *y) {
   // EXPECT: Guarded
+  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int start = 0; start < n; start += block)
     for (int i = start; i < (start + block < n ? start + block : n); i++)
       y[i] += x[idx[i]];
