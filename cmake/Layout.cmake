@@ -25,7 +25,6 @@ if("runtime" IN_LIST chosen_parts)
   list(APPEND cargo_outputs "${runtime_archive}")
   set(fortran_object "")
   set(fortran_module "")
-  if(EXISTS "${headers}/compass.f90")
   compass_copy("${headers}/compass.h" include/compass.h)
   compass_copy("${headers}/compass.f90" include/compass.f90)
 
@@ -40,7 +39,6 @@ if("runtime" IN_LIST chosen_parts)
       COMMAND "${CMAKE_COMMAND}" -E touch include/compass.mod
       BYPRODUCTS "${fortran_object}"
       DEPENDS "${stage}/include/compass.f90")
-  endif()
   endif()
 
   compass_make(

@@ -22,12 +22,12 @@ list(FILTER exports INCLUDE REGEX "^compass_")
 list(TRANSFORM exports REPLACE ".+" "--set-symbol-visibility=\\0=hidden" OUTPUT_VARIABLE hidden)
 
 # Section groups are dissolved, or the linker could drop ours for the user's of the same name.
-run(ld.lld -r --gc-sections --force-group-allocation --strip-debug ${roots} "${ARCHIVE}"
-    -o compass_rt.o)
-# A program's own OpenMP tool takes the place of the profiler's.
-run(llvm-objcopy ${globals} ${hidden} --weaken-symbol=ompt_start_tool
-    --remove-section=.llvmbc --remove-section=.llvmcmd --wildcard
-    "--strip-unneeded-symbol=GCC_except_table*" compass_rt.o)
+run(ld.lld -r --gc-sections --force-group-allocation ${roots} "${ARCHIVE}" -o compass_rt.o)
+# A program's own OpenMP tool takes the place of the profiler's. dlopen only finds a libomp that is
+# already loaded, so a static program never calls it, and need not link it or be warned of it.
+run(llvm-objcopy ${globals} ${hidden} --weaken-symbol=ompt_start_tool --weaken-symbol=dlopen
+    --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd
+    --wildcard "--strip-unneeded-symbol=GCC_except_table*" compass_rt.o)
 
 file(REMOVE "${OUTPUT}")
 run(llvm-ar rcs "${OUTPUT}" compass_rt.o ${MEMBERS})

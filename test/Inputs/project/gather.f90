@@ -19,7 +19,7 @@ program main
     idx(i) = n + 1 - i
     x(i) = i
   end do
-  call gather(n, idx, x, y)
+  call gather((n), idx, x, y)
   if (any(y /= 3 * idx)) error stop 'different bits'
   print '(a)', 'same bits'
 end program
