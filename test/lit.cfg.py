@@ -16,7 +16,8 @@ llvm = (
 )
 
 config.name = "compass"
-config.test_format = lit.formats.ShTest(execute_external=True)
+# A compiler that loops for ever fails its test, and does not hold up the rest.
+config.test_format = lit.formats.ShTest(execute_external=True, preamble_commands=["ulimit -t 300"])
 config.suffixes = [".c", ".cpp", ".f90", ".ll", ".mlir", ".test"]
 config.excludes = ["Inputs", "support"]
 config.test_source_root = str(root / "test")

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(languages C CXX Fortran)
 find_package(Compass 0.1 REQUIRED)
-add_compile_options(-Werror)
+add_compile_options(-O2 -Werror)
 
 # The runtime reaches the program through a static library's private dependency.
 add_library(kernel STATIC spmv.cpp)
