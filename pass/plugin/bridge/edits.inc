@@ -22,6 +22,9 @@ extern "C" bool compass_inline(CallBase &Call) {
   return InlineFunction(Call, Info, true).isSuccess();
 }
 
+// The C API can only add flags.
+extern "C" void compass_clear_fast_math(Instruction &I) { I.copyFastMathFlags(FastMathFlags()); }
+
 // A new block on the edge.
 extern "C" BasicBlock *compass_split_edge(BasicBlock &From, BasicBlock &To) {
   return SplitBlockPredecessors(&To, {&From}, ".compass");

@@ -242,8 +242,15 @@ impl Finder<'_, '_> {
         if fill.stride < 0 {
             start = start.plus(&Poly::leaf(count).plus(&Poly::constant(1), -1), fill.stride);
         }
+        let start = match start.pointer(g) {
+            Some((base, offset)) => {
+                let offset = offset.derive(g);
+                g.derive(Op::Index(1), Ty::Ptr, &[base, offset], Flags::empty())
+            }
+            None => start.derive(g),
+        };
         Section {
-            start: start.derive(g),
+            start,
             count,
             width: fill.stride.unsigned_abs() as u32,
             after_edge: g.exits(fill.of).find(|&(from, _)| from == g[fill.of].latch),

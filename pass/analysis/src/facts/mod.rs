@@ -207,7 +207,15 @@ impl Finder<'_, '_> {
                 let writers = memory::writers_between(self.g, self.host, *since, entry, load);
                 let alive = writers
                     .is_some_and(|writers| writers.iter().all(|writer| own.contains(writer)));
-                if alive && self.g[load].ty == Ty::Int(8 * section.width) {
+                let is_aligned = |access: Value| match self.g[access].op {
+                    Op::Load { align } | Op::Store { align } => align >= section.width,
+                    _ => true,
+                };
+                if alive
+                    && self.g[load].ty == Ty::Int(8 * section.width)
+                    && is_aligned(load)
+                    && is_aligned(source)
+                {
                     holding.push(id);
                 }
             }

@@ -144,11 +144,15 @@ impl<'a, 'c> Query<'a, 'c> {
         term
     }
 
+    /// A result that may have wrapped. One turn either way is followed; further out it is unknown.
     fn wrap(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        self.bound(
-            term + self.power(bits) * Int::fresh_const(self.context, "w"),
-            bits,
-        )
+        let (result, half) = (Int::fresh_const(self.context, "w"), self.power(bits - 1));
+        let turn = self.power(bits);
+        for turned in [&term - &turn, &term + &turn, term] {
+            let fits = turned.ge(&-&half) & turned.lt(&half);
+            self.assume(&fits.implies(&result._eq(&turned)));
+        }
+        self.bound(result, bits)
     }
 
     pub fn as_unsigned(&self, term: Int<'c>, bits: u32) -> Int<'c> {

@@ -82,13 +82,13 @@ impl<'c> Query<'_, 'c> {
         }
     }
 
-    /// The section was filled, and has an element at the address.
+    /// The section was filled, and has an element at the address. Both are aligned to its width.
     fn inside(&mut self, section: &Section, address: &Int<'c>) -> Bool<'c> {
         let around = Instance::AROUND;
         let offset = address - self.int(section.start, around);
         let (width, zero) = (self.number(section.width.into()), self.number(0));
         let mut inside = offset.ge(&zero) & offset.lt(&(self.int(section.count, around) * &width));
-        inside &= offset.modulo(&width)._eq(&zero);
+
         if let Some((from, to)) = section.after_edge {
             inside &= self.edge(from, to, around);
         }

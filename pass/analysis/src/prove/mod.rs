@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 use z3::{Config, Context, Params, Solver};
 
 /// The most steps that Z3 spends on one question.
-const STEP_LIMIT: u32 = 150_000;
+const STEP_LIMIT: u32 = 60_000;
 
 /// Holds Z3's state, which takes so long to set up that it waits for the first question.
 #[derive(Default)]
@@ -44,8 +44,11 @@ impl<'c> Prover<'c> {
         let solver = self.solver.get_or_init(|| {
             let (solver, mut params) = (Solver::new(context), Params::new(context));
             params.set_u32("rlimit", STEP_LIMIT);
-            // The simplex solver; the default one spends unbounded time on large coefficients.
+            // Plain simplex, with no branching or cutting for integrality: that search can run
+            // on without using up steps. Comparisons of integers are still tightened, and what
+            // has no rational solution has no integer one.
             params.set_u32("arith.solver", 2);
+            params.set_bool("arith.ignore_int", true);
             solver.set_params(&params);
             solver
         });

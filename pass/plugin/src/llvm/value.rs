@@ -50,6 +50,7 @@ unsafe extern "C" {
     );
     fn compass_join_group(inst: Val, group: Node);
     fn compass_retract(value: Val);
+    fn compass_clear_fast_math(inst: Val);
 }
 
 macro_rules! kinds {
@@ -202,7 +203,7 @@ impl Val {
 
     pub fn clear_fast_math(self) {
         if self.fast_math() != 0 {
-            unsafe { LLVMSetFastMathFlags(self.0, 0) }
+            unsafe { compass_clear_fast_math(self) }
         }
     }
 
