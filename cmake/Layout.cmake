@@ -49,6 +49,13 @@ if("runtime" IN_LIST chosen_parts)
     DEPENDS "${runtime_archive}" "${scripts}/SealRuntime.cmake" ${fortran_module})
 endif()
 
+# The dialect, for mlir-opt --load-dialect-plugin.
+if("mlir" IN_LIST chosen_parts)
+  list(APPEND cargo_packages --package=compass-dialect)
+  list(APPEND cargo_outputs "${release}/libcompass_dialect.so")
+  compass_copy("${release}/libcompass_dialect.so" lib/libcompass_dialect.so)
+endif()
+
 # The benchmark programs' Matrix Market reader, which is not installed.
 if("mtx" IN_LIST chosen_parts)
   list(APPEND cargo_outputs "${release}/libcompass_mtx.a")

@@ -64,7 +64,7 @@ function(compass_build_parts)
 
   set(cargo
       "${CMAKE_COMMAND}" -E env "LLVM_SYS_221_PREFIX=${COMPASS_LLVM_PREFIX}"
-      "MLIR_SYS_220_PREFIX=${COMPASS_LLVM_PREFIX}"
+      "MLIR_SYS_220_PREFIX=${COMPASS_LLVM_PREFIX}" "TABLEGEN_220_PREFIX=${COMPASS_LLVM_PREFIX}"
       "CARGO_TARGET_DIR=${COMPASS_CARGO_TARGET_DIR}" "${COMPASS_CARGO}")
   list(REMOVE_ITEM cargo_packages --package=compass-rt)
   if(COMPASS_TESTS)

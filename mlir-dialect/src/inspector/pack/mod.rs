@@ -1,0 +1,466 @@
+//! Packing panels. A part groups the entries that it can hold by a key, such as their block or
+//! diagonal, takes exactly the memory that the groups need, fills it, and passes the rest on.
+
+mod lists;
+mod slices;
+
+use super::{
+    claim_domains, domain_rows, original,
+    panels::Limits,
+    prepare::{PAIRED, SINGLE, Source},
+    renumbered,
+};
+use crate::{
+    ir::{Array, Builder, Slot, Ty, V, record},
+    layout::{Kind, Layout, Order, Part, Storage, Stream, Values},
+    plan::{Arena, PACKERS, Plan, Stored, is_entry},
+};
+
+record! {
+    /// Entries of one panel, row by row.
+    Entries {
+        starts: [I32],
+        columns: [I32],
+        /// Positions in the caller's arrays.
+        positions: [I32],
+    }
+}
+
+record! {
+    /// One thread's scratch memory, and the panel that it is packing.
+    Scratch {
+        arena: Ptr,
+        val: Ptr,
+        first_row: I64,
+        rows: I64,
+        /// The columns that padding may touch.
+        first_column: I64,
+        end_column: I64,
+        /// Each entry's group, or -1.
+        groups: [I32],
+        keys: [I32],
+        sizes: [I32],
+        /// The group that last had each key. It counts only if that group still has the key.
+        seen: [I32],
+        /// Where each slice's steps start.
+        starts: [I32],
+        /// The panel's rows, in the order that slices take them.
+        order: [I32],
+        /// For sorting.
+        counts: [I32],
+        /// For lists: each entry's row, and two orders of the entries.
+        entry_rows: [I32],
+        sorted: [I32],
+        spare: [I32],
+    }
+}
+
+/// Keys of one sorting pass.
+const RADIX: i64 = 4096;
+/// Keeps the keys of diagonals positive: no slice is higher.
+const KEY_BIAS: i64 = 64;
+
+/// Packs `streams` of every panel. No panel has more than `largest` entries.
+pub fn all_panels<'a>(
+    layout: &Layout,
+    plan: Plan<'a>,
+    source: Source<'a>,
+    streams: &[Stream],
+    largest: V<'a>,
+) {
+    let b = plan.0.b;
+    let work = |own: &[V<'a>], thread: V<'a>, _| {
+        let (plan, source) = (Plan(own[0]), Source(own[1]));
+        b.when(thread.lt(plan.domains().get().min(PACKERS)), || {
+            let (arena, temporary) = (plan.arena(thread), Arena::on_stack(b));
+            let (scratch, lists) = allocate(layout, plan, temporary, own[2]);
+            scratch.arena().set(arena.0);
+            scratch.val().set(plan.val().get());
+            temporary.if_whole(|| {
+                claim_domains(b, plan, own[3], |domain| {
+                    b.each_in(plan.domain_starts().get().span(domain), |panel| {
+                        let panel = Panel {
+                            layout,
+                            plan,
+                            source,
+                            scratch,
+                            domain,
+                            number: panel,
+                        };
+                        streams.iter().for_each(|&stream| panel.pack(stream, lists));
+                    });
+                });
+            });
+            temporary.close(arena);
+        });
+    };
+    let arguments = [plan.0, source.0, largest, b.counter(0).ptr];
+    b.team(
+        "pack_panels",
+        &format!("{layout} {streams:?}"),
+        plan.domains().get().gt(1),
+        &arguments,
+        work,
+    );
+}
+
+fn allocate<'a>(
+    layout: &Layout,
+    plan: Plan<'a>,
+    temporary: Arena<'a>,
+    entries: V<'a>,
+) -> (Scratch<'a>, [Entries<'a>; 2]) {
+    let b = plan.0.b;
+    let rows = entries.min(Limits::of(layout).rows) + 1;
+    let array = |count: V<'a>| temporary.array(Ty::I32, count);
+    let lists = [(); 2].map(|()| {
+        let list = Entries(b.zeroed(Entries::BYTES));
+        list.starts().set(array(rows));
+        list.columns().set(array(entries + 1));
+        list.positions().set(array(entries + 1));
+        list
+    });
+    let scratch = Scratch(b.zeroed(Scratch::BYTES));
+    let mut by_entry = vec![
+        scratch.groups(),
+        scratch.keys(),
+        scratch.sizes(),
+        scratch.entry_rows(),
+    ];
+    if layout.order == Order::Morton {
+        by_entry.extend([scratch.sorted(), scratch.spare()]);
+    }
+    by_entry
+        .into_iter()
+        .for_each(|field| field.set(array(entries + 1)));
+    scratch.starts().set(array(rows));
+    scratch.order().set(array(rows));
+    scratch
+        .counts()
+        .set(array((plan.extent() / RADIX).max(RADIX) + 3));
+    let columns_per_key = |part: &Part| match part.format.kind {
+        Kind::Dia => Some(1),
+        Kind::Bcsr | Kind::Csb => Some(part.format.cols),
+        _ => None,
+    };
+    if let Some(columns) = layout.chain().iter().filter_map(columns_per_key).min() {
+        let keys = plan.extent() / i64::from(columns) + (KEY_BIAS + 1);
+        scratch.seen().set(array(keys));
+        temporary.if_whole(|| scratch.seen().get().ptr.fill_bytes(0, keys * 4));
+    }
+    (scratch, lists)
+}
+
+struct Panel<'a, 'l> {
+    layout: &'l Layout,
+    plan: Plan<'a>,
+    source: Source<'a>,
+    scratch: Scratch<'a>,
+    domain: V<'a>,
+    number: V<'a>,
+}
+
+impl<'a> Panel<'a, '_> {
+    fn pack(&self, stream: Stream, mut lists: [Entries<'a>; 2]) {
+        let Self {
+            layout,
+            plan,
+            source,
+            scratch,
+            ..
+        } = *self;
+        let b = plan.0.b;
+        let (first, end) = plan.panel_starts().get().span(self.number);
+        scratch.first_row().set(first);
+        // A pair updates its column too, which must be this thread's, and reset already.
+        let (first_column, end_column) = match stream {
+            Stream::Pairs => (
+                domain_rows(plan, self.domain).0,
+                end.min(source.cols().get()),
+            ),
+            _ => (b.int(0), source.cols().get()),
+        };
+        // Rows past the last column have no pairs, and padding must not use them as columns.
+        let end = if stream == Stream::Pairs {
+            end_column
+        } else {
+            end
+        };
+        scratch
+            .rows()
+            .set((end.min(source.rows().get()) - first).max(0));
+        scratch.first_column().set(first_column);
+        scratch.end_column().set(end_column);
+        let left = b.counter(self.gather(stream, lists[0]));
+        for (number, (_, part)) in layout
+            .parts()
+            .into_iter()
+            .enumerate()
+            .filter(|(_, (of, _))| *of == stream)
+        {
+            let stored = plan.part(layout, self.number, number);
+            stored.count().set(0);
+            b.when(
+                left.get().gt(0) & Arena(scratch.arena().get()).failed().get().eq(0),
+                || {
+                    let arguments = [scratch.0, lists[0].0, lists[1].0, stored.0];
+                    let packed =
+                        b.outlined("pack", &format!("{layout} {part:?}"), &arguments, |own| {
+                            Some(Packer::new(layout, part, own).run())
+                        });
+                    left.set(packed.expect("a result"));
+                },
+            );
+            lists.reverse();
+        }
+    }
+
+    /// Lists the panel's entries of `stream`, renumbered, and returns how many there are.
+    fn gather(&self, stream: Stream, list: Entries<'a>) -> V<'a> {
+        let Self {
+            layout,
+            plan,
+            source,
+            scratch,
+            ..
+        } = *self;
+        let b = plan.0.b;
+        let (ptr, idx, roles) = (source.ptr().get(), source.idx().get(), source.roles().get());
+        let (starts, columns, positions) = (
+            list.starts().get(),
+            list.columns().get(),
+            list.positions().get(),
+        );
+        let (first, rows) = (scratch.first_row().get(), scratch.rows().get());
+        let (original, renumbered) = (original(layout, plan), renumbered(layout, plan));
+        let (moved, val) = (source.positions().get(), plan.val().get());
+        let count = b.counter(0);
+        b.each(0, rows, |row| {
+            starts.set(row, count.get());
+            if layout.is_permuted() {
+                let ahead = |by: i64| original(first + (row + by).min(rows - 1));
+                ptr.at(ahead(16)).ptr.prefetch();
+                let (start, end) = ptr.span(ahead(8));
+                for at in [start, (start + end) / 2, end - 1] {
+                    idx.at(at).ptr.prefetch();
+                    val.offset(b.ty(&layout.element_type()), at).prefetch();
+                }
+            }
+            b.each_in(ptr.span(original(first + row)), |at| {
+                let wanted = match (stream, layout.storage) {
+                    (Stream::Pairs, _) => roles.get(at).eq(PAIRED).count(),
+                    (_, Storage::Triangle) => roles.get(at).eq(SINGLE).count(),
+                    _ => b.int(1),
+                };
+                let place = count.bump(wanted);
+                columns.set(place, idx.get(at));
+                positions.set(
+                    place,
+                    if stream == Stream::Columns {
+                        moved.get(at)
+                    } else {
+                        at
+                    },
+                );
+            });
+        });
+        starts.set(rows, count.get());
+        if layout.is_permuted() {
+            b.each(0, count.get(), |entry| {
+                columns.set(entry, renumbered(columns.get(entry)))
+            });
+        }
+        count.get()
+    }
+}
+
+/// The state of the function that packs one part.
+struct Packer<'a, 'l> {
+    b: &'a Builder<'a>,
+    layout: &'l Layout,
+    part: Part,
+    scratch: Scratch<'a>,
+    arena: Arena<'a>,
+    stored: Stored<'a>,
+    rest: Entries<'a>,
+    val: V<'a>,
+    first_row: V<'a>,
+    rows: V<'a>,
+    starts: Array<'a>,
+    columns: Array<'a>,
+    positions: Array<'a>,
+    groups: Array<'a>,
+    keys: Array<'a>,
+    sizes: Array<'a>,
+    seen: Array<'a>,
+    /// Groups so far.
+    made: Slot<'a>,
+    /// Entries stored so far.
+    held: Slot<'a>,
+}
+
+impl<'a, 'l> Packer<'a, 'l> {
+    fn new(layout: &'l Layout, part: Part, arguments: &[V<'a>]) -> Self {
+        let (b, scratch, list) = (arguments[0].b, Scratch(arguments[0]), Entries(arguments[1]));
+        Self {
+            b,
+            layout,
+            part,
+            scratch,
+            arena: Arena(scratch.arena().get()),
+            stored: Stored(arguments[3]),
+            rest: Entries(arguments[2]),
+            val: scratch.val().get(),
+            first_row: scratch.first_row().get(),
+            rows: scratch.rows().get(),
+            starts: list.starts().get(),
+            columns: list.columns().get(),
+            positions: list.positions().get(),
+            groups: scratch.groups().get(),
+            keys: scratch.keys().get(),
+            sizes: scratch.sizes().get(),
+            seen: scratch.seen().get(),
+            made: b.counter(0),
+            held: b.counter(0),
+        }
+    }
+
+    /// Packs the part, lists the entries that it left, and returns how many those are.
+    fn run(&self) -> V<'a> {
+        if self.part.format.is_list() {
+            self.pack_list()
+        } else {
+            self.pack_slices()
+        }
+        let (b, left) = (self.b, self.b.counter(0));
+        let (starts, columns, positions) = (
+            self.rest.starts().get(),
+            self.rest.columns().get(),
+            self.rest.positions().get(),
+        );
+        b.when(self.held.get().lt(self.starts.get(self.rows)), || {
+            b.each(0, self.rows, |row| {
+                starts.set(row, left.get());
+                b.each_in(self.starts.span(row), |entry| {
+                    b.when(self.groups.get(entry).lt(0), || {
+                        let place = left.bump(1);
+                        columns.set(place, self.columns.get(entry));
+                        positions.set(place, self.positions.get(entry));
+                    });
+                });
+            });
+            starts.set(self.rows, left.get());
+        });
+        left.get()
+    }
+
+    /// An entry's value, the bits to store for it, and the relative error of those.
+    fn value(&self, entry: V<'a>) -> (V<'a>, V<'a>, V<'a>) {
+        let element = self.b.ty(&self.layout.element_type());
+        let value = self
+            .val
+            .offset(element, self.positions.get(entry))
+            .load(element);
+        let bits = self.layout.encode(self.part.values, value);
+        let error = self
+            .layout
+            .decode(self.part.values, bits)
+            .binary("arith.subf", value)
+            .binary("arith.divf", value);
+        (
+            value,
+            bits,
+            self.b
+                .op("math.absf", &[error], element, &[])
+                .cast("arith.extf", "f64"),
+        )
+    }
+
+    /// Whether the part can store an entry's value, and a column that is `offset` from its origin.
+    fn can_hold(&self, entry: V<'a>, offset: V<'a>) -> V<'a> {
+        let (layout, values) = (self.layout, self.part.values);
+        let (value, bits, error) = self.value(entry);
+        let full = |value| layout.encode(Values::Full, value);
+        let mut holds = full(layout.decode(values, bits)).eq(full(value));
+        if layout.rounded && values != Values::Full {
+            // A larger error means that the value is out of range, and must stay wide.
+            holds = holds
+                | error.at_most(self.b.constant(
+                    &format!("{:.20}", crate::transform::rounding_bound(values)),
+                    error.ty(),
+                ));
+        }
+        if self.part.format.slots() > 1 {
+            holds = holds & is_entry(bits);
+        }
+        let ty = self.part.index_type();
+        holds & ty.widen(ty.narrow(offset)).eq(offset)
+    }
+
+    /// The group since `first` that has `key`, which is begun if there is none.
+    fn group_with(&self, key: V<'a>, first: V<'a>) -> V<'a> {
+        let (b, group) = (self.b, self.b.counter(self.seen.get(key)));
+        let current = (group.get() - first).below(self.made.get() - first);
+        b.when(
+            !b.both(current, || self.keys.get(group.get()).eq(key)),
+            || {
+                group.set(self.begin_group(key));
+                self.seen.set(key, group.get());
+            },
+        );
+        group.get()
+    }
+
+    fn begin_group(&self, key: V<'a>) -> V<'a> {
+        let group = self.made.bump(1);
+        self.keys.set(group, key);
+        self.sizes.set(group, 0);
+        group
+    }
+
+    /// Puts an entry in `group()` if it `fits`, and else in none.
+    fn assign(&self, entry: V<'a>, fits: V<'a>, group: impl FnOnce() -> V<'a>) {
+        let join = || {
+            let group = group();
+            self.groups.set(entry, group);
+            self.sizes.at(group).bump(1);
+        };
+        self.b.either(fits, join, || self.groups.set(entry, -1));
+    }
+
+    /// Takes the part's arrays of `indices` columns and `slots` values, and returns the first.
+    fn take_arrays(&self, indices: V<'a>, slots: V<'a>) -> Array<'a> {
+        let index = self.arena.array(self.part.index_type(), indices);
+        self.stored.index().set(index.ptr);
+        self.stored
+            .values()
+            .set(self.arena.take(slots * self.value_bytes()));
+        if self.layout.positions {
+            self.stored
+                .positions()
+                .set(self.arena.array(Ty::I32, slots));
+        }
+        index
+    }
+
+    fn value_bytes(&self) -> i64 {
+        i64::from(self.layout.bits(self.part.values) / 8)
+    }
+
+    /// Stores an entry's value at `address`, and its position in `slot`.
+    fn hold(&self, entry: V<'a>, address: V<'a>, slot: V<'a>) {
+        let (_, bits, error) = self.value(entry);
+        address.store(bits);
+        if self.layout.positions {
+            self.stored
+                .positions()
+                .get()
+                .set(slot, self.positions.get(entry));
+        }
+        if self.layout.rounded {
+            let worst = self.arena.error();
+            self.b.when(worst.get().at_most(error), || worst.set(error));
+        }
+        self.held.bump(1);
+    }
+}

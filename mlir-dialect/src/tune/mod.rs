@@ -1,0 +1,195 @@
+//! The tuner: compiles a shortlist of layouts, checks each against plain CSR, and times them.
+
+mod report;
+mod runner;
+mod shortlist;
+mod structure;
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use compass_mtx::Matrix;
+use indicatif::ProgressBar;
+
+use crate::{kernel::Source, layout::Values, native, session::Session, transform::rounding_bound};
+pub use report::{Candidate, Report};
+use runner::{Arguments, Kernel, Plan};
+use structure::Structure;
+
+/// The fastest few candidates stay in memory, and are timed again in turn.
+const FINALISTS: usize = 3;
+const ROUNDS: usize = 7;
+/// A timed batch of calls lasts at least this long.
+const BATCH_SECONDS: f64 = 2e-3;
+
+/// What to try, beyond the matrix and the kernel.
+#[derive(Default)]
+pub struct Choices {
+    /// Lists of transforms, in place of the shortlist.
+    pub only: Vec<String>,
+    pub round: Option<Values>,
+}
+
+/// The seconds of one call, in a batch that follows a warm-up.
+fn time(plan: &Plan, arguments: &mut Arguments) -> f64 {
+    let mut batch = |calls: usize| {
+        let start = Instant::now();
+        plan.run(arguments, calls);
+        start.elapsed().as_secs_f64() / calls as f64
+    };
+    let calls = (BATCH_SECONDS / batch(1).max(1e-8)).ceil();
+    batch(calls as usize)
+}
+
+/// Plain CSR's results, and the size against which a difference from each counts.
+struct Reference {
+    results: Vec<f64>,
+    scales: Vec<f64>,
+}
+
+impl Reference {
+    /// Sums may cancel, so the scale includes what the kernel gives for the values' magnitudes.
+    fn new(plain: &Plan, of_magnitudes: &Plan) -> Self {
+        let results = plain.results();
+        let finite = |value: f64| if value.is_finite() { value.abs() } else { 0.0 };
+        let mut scales: Vec<_> = results
+            .iter()
+            .zip(of_magnitudes.results())
+            .map(|(&a, b)| finite(a).max(finite(b)))
+            .collect();
+        let floor = 1e-3
+            * scales
+                .iter()
+                .map(|scale| scale / results.len() as f64)
+                .sum::<f64>();
+        scales.iter_mut().for_each(|scale| *scale += floor);
+        Self { results, scales }
+    }
+
+    fn error(&self, plan: &Plan) -> f64 {
+        let error =
+            |((found, &wanted), scale): ((f64, &f64), &f64)| match (found - wanted).abs() / scale {
+                _ if found == wanted || (found.is_nan() && wanted.is_nan()) => 0.0,
+                error if error.is_finite() => error,
+                _ => f64::MAX,
+            };
+        plan.results()
+            .into_iter()
+            .zip(&self.results)
+            .zip(&self.scales)
+            .map(error)
+            .fold(0.0, f64::max)
+    }
+}
+
+/// The error that another order of summing, and any rounding that was asked for, can explain.
+fn tolerance(plan: &Plan) -> f64 {
+    let signature = &plan.kernel.signature;
+    let single = signature
+        .parameters
+        .iter()
+        .any(|parameter| parameter.written && parameter.element == "f32");
+    let rounding = if signature.layout.rounded {
+        8.0 * rounding_bound(signature.layout.values)
+    } else {
+        0.0
+    };
+    rounding + if single { 1e-3 } else { 1e-10 }
+}
+
+pub fn tune(
+    session: &Session,
+    source: &Source,
+    matrix: &Matrix,
+    choices: &Choices,
+    progress: &ProgressBar,
+) -> Result<Report> {
+    let (start, threads) = (Instant::now(), native::threads());
+    let structure = Structure::of(matrix);
+    progress.set_message("plain CSR");
+    let plain = Kernel::compile(session, source, "")?.inspect(matrix, &matrix.val)?;
+    let reference = {
+        let magnitudes: Vec<_> = matrix.val.iter().map(|value| value.abs()).collect();
+        Reference::new(
+            &plain,
+            &Kernel::compile(session, source, "")?.inspect(matrix, &magnitudes)?,
+        )
+    };
+    let list = match &choices.only[..] {
+        [] => shortlist::shortlist(&structure, &plain.kernel.signature, choices.round, threads),
+        only => only.to_vec(),
+    };
+    progress.set_length(list.len() as u64 + 1);
+
+    let mut arguments = plain.arguments();
+    let (mut candidates, mut finalists) = (Vec::<Candidate>::new(), vec![]);
+    for transforms in list {
+        progress.set_message(transforms.clone());
+        let kernel = Kernel::compile(session, source, &transforms)
+            .with_context(|| format!("with '{transforms}'"))?;
+        let before = Instant::now();
+        let plan = kernel
+            .inspect(matrix, &matrix.val)
+            .with_context(|| format!("cannot inspect with '{transforms}'"))?;
+        let inspector_seconds = before.elapsed().as_secs_f64();
+        let error = reference.error(&plan);
+        let correct = error <= tolerance(&plan);
+        candidates.push(Candidate {
+            transforms,
+            seconds: (0..3)
+                .map(|_| time(&plan, &mut arguments))
+                .fold(f64::MAX, f64::min),
+            bytes_per_entry: plan.bytes() as f64 / structure.entries.max(1) as f64,
+            inspector_seconds,
+            error,
+            value_error: plan.rounding(),
+            correct,
+            ..Candidate::default()
+        });
+        finalists.extend(correct.then_some((candidates.len() - 1, plan)));
+        finalists.sort_by(|a, b| candidates[a.0].seconds.total_cmp(&candidates[b.0].seconds));
+        finalists.truncate(FINALISTS);
+        progress.inc(1);
+    }
+
+    progress.set_message("the fastest, again");
+    let mut plain_seconds = f64::MAX;
+    for _ in 0..ROUNDS {
+        plain_seconds = plain_seconds.min(time(&plain, &mut arguments));
+        for (number, plan) in &finalists {
+            let seconds = &mut candidates[*number].seconds;
+            *seconds = seconds.min(time(plan, &mut arguments));
+        }
+    }
+    progress.finish_and_clear();
+    let (kernel, tuning_seconds) = (source.name.clone(), start.elapsed().as_secs_f64());
+    Ok(Report {
+        kernel,
+        matrix: structure,
+        threads,
+        plain_seconds,
+        candidates,
+        best: None,
+        tuning_seconds,
+    }
+    .ranked())
+}
+
+/// The entries on and below the diagonal.
+pub fn lower_triangle(mut matrix: Matrix) -> Matrix {
+    let (mut start, mut kept) = (0, 0);
+    for row in 0..matrix.rows {
+        let end = matrix.ptr[row + 1] as usize;
+        let count = matrix.idx[start..end].partition_point(|&column| column as usize <= row);
+        matrix.idx.copy_within(start..start + count, kept);
+        matrix.val.copy_within(start..start + count, kept);
+        (start, kept) = (end, kept + count);
+        matrix.ptr[row + 1] = kept as i32;
+    }
+    matrix.idx.truncate(kept);
+    matrix.val.truncate(kept);
+    Matrix {
+        imag: None,
+        ..matrix
+    }
+}
