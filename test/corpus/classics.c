@@ -41,9 +41,6 @@ KERNEL void jagged_diagonals(int diagonals, const int *start, const int *col, co
 
 KERNEL void last_writer_wins(int n, const int *k, const double *c, double *a) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 42:13 does not overlap the array at 42:15, the array
-  // at 42:7 is injective; otherwise each thread updates its own elements in order; indirect
-  // accesses are prefetched
   for (int i = 1; i < n; i++)
     a[k[i]] = c[i] + 1;
 }

@@ -77,8 +77,6 @@ KERNEL void reverse_iterators(const Ints &idx, Reals &y) {
 
 KERNEL void spans(std::span<const int> ptr, std::span<const double> d, std::span<double> val) {
   // EXPECT: Guarded
-  // MISSED: Scheduled: a value is worked out ahead; checks that the array at 80:9 does not overlap
-  // the array at 80:12; indirect accesses are prefetched
   for (std::size_t r = 0; r + 1 < ptr.size(); ++r)
     for (double &v : val.subspan(ptr[r], ptr[r + 1] - ptr[r]))
       v *= d[r];

@@ -37,7 +37,6 @@ KERNEL void strided_axpy(int n, double a, const double *x, int incx, double *y, 
 
 KERNEL void stencil(int height, int width, const double *u, double *next) {
   // EXPECT: Guarded
-  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int i = 1; i < height - 1; i++)
     for (int j = 1; j < width - 1; j++)
       next[i * width + j] = 0.25 * (u[(i - 1) * width + j] + u[(i + 1) * width + j] +

@@ -4,9 +4,6 @@
 
 KERNEL void scatter_add(int n, const int *bin, const double *x, double *y) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 8:15 does not overlap the array at 8:18, the array at
-  // 8:7 is injective; otherwise each thread updates its own elements in order; indirect accesses
-  // are prefetched
   for (int i = 0; i < n; i++)
     y[bin[i]] += x[i];
 }
@@ -22,18 +19,12 @@ KERNEL void transposed_product(int n, const int *ptr, const int *col, const doub
 KERNEL void coordinate_product(int entries, const int *row, const int *col, const double *val,
                                const double *x, double *y) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 23:15 does not overlap the array at 23:18, the array
-  // at 23:15 does not overlap the array at 23:27, the array at 23:7 is injective; otherwise each
-  // thread updates its own elements in order; indirect accesses are prefetched
   for (int k = 0; k < entries; k++)
     y[row[k]] += val[k] * x[col[k]];
 }
 
 KERNEL void sum_scatter(int elements, const int *node, const double *u, double *force) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 33:30 does not overlap the array at 31:22, no two
-  // iterations share an element of the array at 33:30; otherwise each thread updates its own
-  // elements in order, or blocks wait for those that they depend on
   for (int e = 0; e < elements; e++) {
     double mean = 0;
     for (int k = 0; k < 4; k++)
@@ -54,10 +45,6 @@ KERNEL void assemble(int elements, int m, const int *slot, const double *local, 
 KERNEL void edge_fluxes(int edges, const int *left, const int *right, const double *u,
                         double *residual) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 50:23 does not overlap the array at 49:26, no two
-  // iterations share an element of the array at 50:23; otherwise each thread updates its own
-  // elements in order, or blocks wait for those that they depend on; indirect accesses are
-  // prefetched
   for (int e = 0; e < edges; e++) {
     double flux = 0.3 * (u[right[e]] - u[left[e]]);
     residual[left[e]] += flux;
@@ -95,9 +82,6 @@ KERNEL void symmetric_several_vectors(int n, int m, const int *ptr, const int *c
 
 KERNEL void deposit_charge(int n, double cells, const double *position, double *density) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 88:19 does not overlap the array at 86:22, no two
-  // iterations share an element of the array at 88:19; otherwise each thread updates its own
-  // elements in order, or blocks wait for those that they depend on
   for (int p = 0; p < n; p++) {
     int cell = (int)(position[p] * cells);
     double part = position[p] * cells - cell;

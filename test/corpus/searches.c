@@ -68,8 +68,6 @@ KERNEL void row_of_entry(int entries, int n, const int *ptr, int *restrict row) 
 
 KERNEL void sort_each_row(int n, const int *ptr, double *val) {
   // EXPECT: Guarded
-  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
-  // array at 73:18 at line 73)
   for (int r = 0; r < n; r++)
     for (int k = ptr[r] + 1; k < ptr[r + 1]; k++) {
       double v = val[k];

@@ -48,7 +48,6 @@ KERNEL void tridiagonal_sweep(int n, const double *off, double *restrict pivot) 
 KERNEL int follow_cycle(int n, const int *next, int *restrict visited) {
   int at = 0;
   // EXPECT: Serial
-  // MISSED: Scheduled: a value is worked out ahead
   for (int i = 0; i < n; i++) {
     visited[i] = at;
     at = next[at];

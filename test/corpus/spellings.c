@@ -81,7 +81,6 @@ KERNEL void count_down_unsigned(size_t n, const int *idx, const double *x, doubl
 
 KERNEL void unrolled_by_hand(int n, const int *idx, const double *x, double *y) {
   // EXPECT: Guarded
-  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int i = 0; i + 1 < n; i += 2) {
     y[idx[i]] += x[i];
     y[idx[i + 1]] += x[i + 1];
@@ -96,7 +95,6 @@ KERNEL void stride_given(int n, int first, int stride, const int *idx, double *y
 
 KERNEL void in_blocks(int n, int block, const int *idx, const double *x, double *y) {
   // EXPECT: Guarded
-  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int start = 0; start < n; start += block)
     for (int i = start; i < (start + block < n ? start + block : n); i++)
       y[i] += x[idx[i]];

@@ -9,7 +9,10 @@ A marker is a comment above a loop's first line, with the verdict that the loop 
     // MISSED: why compass does not give that verdict yet
 
 `Proved` and `Guarded` are one class. A loop that is not serial must also have run on threads, so a
-guard that always fails earns nothing. `MISSED` excuses a miss, but not `Proved` for a serial loop.
+guard that always fails earns nothing. Only the data can tell a scatter with repeats from one
+without, so `Guarded` with a schedule to fall back on also meets `Scheduled`.
+
+`MISSED` excuses a miss, but not `Proved` for a serial loop.
 """
 
 import re
@@ -63,7 +66,11 @@ class Loop:
         if not self.remarks:
             return "no verdict"
         allowed = {CLASSES[verdict] for verdict in self.expected}
-        right = [text for verdict, text in self.remarks.items() if CLASSES[verdict] in allowed]
+        right = [
+            text
+            for verdict, text in self.remarks.items()
+            if CLASSES[verdict] in allowed or ("ordered" in allowed and "; otherwise " in text)
+        ]
         wrong = [text for text in self.remarks.values() if text not in right]
         if self.is_serial:
             return wrong[0] if wrong else None

@@ -16,8 +16,6 @@ KERNEL void forward_by_rows(int n, const int *ptr, const int *diag, const int *c
 
 KERNEL void backward_by_rows(int n, const int *ptr, const int *col, const double *val, double *x) {
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 21:12 does not overlap the array at 21:15, the array
-  // at 20:18 is monotone; otherwise blocks wait for those that they depend on
   for (int r = n - 1; r >= 0; r--) {
     for (int k = ptr[r] + 1; k < ptr[r + 1]; k++)
       x[r] -= val[k] * x[col[k]];
@@ -45,9 +43,6 @@ KERNEL void symmetric_gauss_seidel(int n, const int *ptr, const int *diag, const
     x[r] += sum / val[diag[r]];
   }
   // EXPECT: Scheduled
-  // MISSED: Guarded: checks that the array at 51:10 does not overlap the array at 47:18, the array
-  // at 51:10 does not overlap the array at 50:16, the array at 48:18 is monotone; otherwise blocks
-  // wait for those that they depend on
   for (int r = n - 1; r >= 0; r--) {
     double sum = b[r];
     for (int k = ptr[r]; k < ptr[r + 1]; k++)

@@ -11,6 +11,9 @@ use compass_abi::MAX_TERM_WORDS;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The cost of a load that must wait for the one before it.
+const CHASE_COST: u64 = 8;
+
 type Web = BTreeSet<Value>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,9 +75,11 @@ impl Carried {
         for &phi in &phis {
             let web = web(g, nest, phi, |_| true);
             if is_closed(g, nest, phi, &web) {
-                if let Some(op) =
-                    combiner(g, nest, &web, &web).filter(|op| !matches!(op, Op::Index(_)))
-                {
+                if let Some(op) = combiner(g, nest, &web, &web).filter(|op| match op {
+                    Op::Index(_) => false,
+                    Op::Float(_) => has_one_zero(g, phi, &web),
+                    _ => true,
+                }) {
                     found.kinds.insert(phi, Carry::Reduced(op));
                     found.partial.extend(web);
                     continue;
@@ -142,7 +147,11 @@ impl Carried {
             self.streamed.extend(web);
             return Ok(Carry::Streamed(steps));
         }
-        let cheap = 2 * nest.cost(g, nest.top, &|inst| slice.values.contains(&inst)) <= all;
+        let waits = nest.cost(g, nest.top, &|inst| {
+            own.contains(&inst) && g[inst].op.is_load()
+        });
+        let ahead = nest.cost(g, nest.top, &|inst| slice.values.contains(&inst));
+        let cheap = ahead.saturating_add(waits.saturating_mul(CHASE_COST)) <= all / 2;
         if cheap {
             Ok(Carry::Replayed)
         } else {
@@ -313,7 +322,9 @@ fn combiner(g: &Graph, nest: &Nest, members: &Web, web: &Web) -> Option<Op> {
         }
         let own: Vec<_> = g[member].args.iter().map(|arg| web.contains(arg)).collect();
         let op = match (&g[member].op, &own[..]) {
-            (Op::Bin(Bin::Sub), [true, false]) => Op::Bin(Bin::Add),
+            (Op::Bin(Bin::Sub), [true, false]) if g[member].ty.integer_bits().is_some() => {
+                Op::Bin(Bin::Add)
+            }
             (Op::Index(_), [true, false]) => Op::Index(1),
             (op, [true, false] | [false, true]) if identity(op, g[member].ty).is_some() => {
                 op.clone()
@@ -325,6 +336,19 @@ fn combiner(g: &Graph, nest: &Nest, members: &Web, web: &Web) -> Option<Op> {
         }
     }
     found
+}
+
+/// Whether no value that a float reduction sees is a negative zero. Which of two zeros `fmin` and
+/// `fmax` return depends on the order of their operands.
+fn has_one_zero(g: &Graph, phi: Value, web: &Web) -> bool {
+    let first = &g[g.first_and_next(phi).0];
+    let steps = web
+        .iter()
+        .filter(|&&member| matches!(g[member].op, Op::Float(_)));
+    let mut operands = steps.flat_map(|&step| &g[step].args);
+    first.op == Op::Constant
+        && first.flags.contains(Flags::NNEG)
+        && operands.all(|arg| web.contains(arg) || g[*arg].op == Op::Float(Float::Abs))
 }
 
 /// The bits of the value that an associative operation leaves others unchanged by.

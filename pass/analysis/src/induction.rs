@@ -2,6 +2,10 @@
 
 use crate::model::*;
 
+/// Stands for the last iteration of a loop that its test does not end. No loop gets so far, and
+/// none with such a count is dispatched.
+const NEVER: i64 = 1 << 62;
+
 /// A carried value that moves by the same amount in each iteration.
 pub struct Induction {
     pub first: Value,
@@ -60,8 +64,27 @@ pub struct Trips {
     pub plain: bool,
 }
 
+/// What a count may take for granted.
+#[derive(Clone, Copy)]
+struct Terms {
+    /// The loop has no other exit.
+    only: bool,
+    /// The count may be `NEVER` for a loop that does end.
+    hopeful: bool,
+}
+
 impl Trips {
     pub fn of(g: &mut Graph, of: Loop) -> Option<Trips> {
+        Trips::find(g, of, false)
+    }
+
+    /// The same for a loop that runs as it was if its count is huge. Its variable may be one that
+    /// can wrap, or whose step may lead away: the count is huge whenever that could happen.
+    pub fn of_dispatched(g: &mut Graph, of: Loop) -> Option<Trips> {
+        Trips::find(g, of, false).or_else(|| Trips::find(g, of, true))
+    }
+
+    fn find(g: &mut Graph, of: Loop, hopeful: bool) -> Option<Trips> {
         let exits: Vec<_> = g.exits(of).collect();
         let latch = g[of].latch;
         for &(test, to) in exits.iter().rev() {
@@ -73,8 +96,9 @@ impl Trips {
             }
             let stays_on = g[test].succs[0] != to;
             let plain = matches!(g[condition].op, Op::Cmp(_));
+            let only = exits.len() == 1 && plain;
             if let Some((last, compare)) =
-                bound_by(g, of, condition, stays_on, exits.len() == 1 && plain)
+                bound_by(g, of, condition, stays_on, Terms { only, hopeful })
             {
                 return Some(Trips {
                     last,
@@ -105,26 +129,26 @@ fn bound_by(
     of: Loop,
     condition: Value,
     stays_on: bool,
-    only: bool,
+    terms: Terms,
 ) -> Option<(Value, (Value, bool))> {
     if let Some(parts) = both_must_be(g, condition, stays_on) {
         return parts
             .into_iter()
-            .find_map(|part| bound_by(g, of, part, stays_on, false));
+            .find_map(|part| bound_by(g, of, part, stays_on, terms));
     }
     Some((
-        first_failure(g, of, condition, stays_on, only)?,
+        first_failure(g, of, condition, stays_on, terms)?,
         (condition, stays_on),
     ))
 }
 
-/// The first iteration in which a comparison differs from `stays_on`. If `only`, the loop has no other exit.
+/// The first iteration in which a comparison differs from `stays_on`.
 fn first_failure(
     g: &mut Graph,
     of: Loop,
     condition: Value,
     stays_on: bool,
-    only: bool,
+    Terms { only, hopeful }: Terms,
 ) -> Option<Value> {
     let Op::Cmp(mut pred) = g[condition].op else {
         return None;
@@ -150,21 +174,51 @@ fn first_failure(
     // A unit step cannot jump over a strict bound. Any other walk must not wrap.
     let unit = step.is_some_and(|step| step.unsigned_abs() == 1);
     let no_wrap = sign.map_or(Flags::NSW | Flags::NUW, Flags::no_wrap);
-    if (inclusive || !unit) && !walk.flags.intersects(no_wrap) {
+    let may_wrap = (inclusive || !unit) && !walk.flags.intersects(no_wrap);
+    let checked = sign.filter(|_| hopeful && g[moving].ty != Ty::Ptr);
+    if may_wrap && checked.is_none() {
         return None;
     }
+    // What must hold at run time for the count to be right.
+    let mut provisos = Vec::new();
+    let (zero, one) = (g.int(Ty::WORD, 0), g.int(Ty::WORD, 1));
     let pace = match (step, &walk.induction.step[..]) {
         (Some(step), _) if step != 0 && (step > 0) == up => g.int(Ty::WORD, step.checked_abs()?),
         // A step that leads away from the only exit would overflow, or never end.
-        (None, &[(step, 1)]) if only && up && g[of].finite && walk.flags.contains(Flags::NSW) => {
-            if sign != Some(Sign::Signed) || g[step].ty != g[moving].ty {
-                return None;
+        (None, &[(step, 1)])
+            if only
+                && up
+                && g[of].finite
+                && walk.flags.contains(Flags::NSW)
+                && sign == Some(Sign::Signed)
+                && g[step].ty == g[moving].ty =>
+        {
+            let step = g.derive_word(step, Sign::Signed);
+            g.derive_bin(Bin::SMax, step, one, Flags::empty())
+        }
+        (None, &[(step, factor @ (1 | -1))]) if checked.is_some() => {
+            let mut step = g.derive_word(step, Sign::Signed);
+            if (factor > 0) != up {
+                step = g.derive_bin(Bin::Sub, zero, step, Flags::empty());
             }
-            let (step, one) = (g.derive_word(step, Sign::Signed), g.int(Ty::WORD, 1));
+            provisos.push(g.derive_test(zero, Pred::SLT, step));
             g.derive_bin(Bin::SMax, step, one, Flags::empty())
         }
         _ => return None,
     };
+    if let Some(sign) = checked {
+        // One step from the bound must still fit the type.
+        let ty = g[bound].ty;
+        let least = match sign {
+            Sign::Signed => i64::MIN >> (64 - ty.integer_bits()?),
+            Sign::Unsigned => 0,
+        };
+        let edge = g.int(ty, if up { !least } else { least });
+        let (from, to) = if up { (bound, edge) } else { (edge, bound) };
+        let room = g.derive_bin(Bin::Sub, to, from, Flags::empty());
+        let room = g.derive_word(room, Sign::Unsigned);
+        provisos.push(g.derive_test(pace, Pred::ULE, room));
+    }
     let start = walk.first;
     let (low, high) = if up { (start, bound) } else { (bound, start) };
     let divide = |g: &mut Graph, gap| match unit {
@@ -178,10 +232,15 @@ fn first_failure(
     let gap = g.derive_bin(Bin::Sub, high_int, low_int, Flags::empty());
     let gap = g.derive_word(gap, Sign::Unsigned);
     let Some(sign) = sign else {
-        return Some(divide(g, gap));
+        // A walk can step over its bound, and leave by another exit.
+        if !unit && !only {
+            let rest = g.derive_bin(Bin::URem, gap, pace, Flags::empty());
+            provisos.push(g.derive_test(rest, Pred::ULE, zero));
+        }
+        let last = divide(g, gap);
+        return Some(provided(g, last, provisos));
     };
 
-    let (zero, one) = (g.int(Ty::WORD, 0), g.int(Ty::WORD, 1));
     let last = if unit && !inclusive {
         gap
     } else {
@@ -198,8 +257,16 @@ fn first_failure(
     } else {
         Pred::Lt(sign)
     };
-    let goes_on = g.derive(Op::Cmp(goes_on), Ty::BOOL, &[low, high], Flags::empty());
-    Some(g.derive(Op::Select, Ty::WORD, &[goes_on, last, zero], Flags::empty()))
+    let goes_on = g.derive_test(low, goes_on, high);
+    let last = g.derive(Op::Select, Ty::WORD, &[goes_on, last, zero], Flags::empty());
+    Some(provided(g, last, provisos))
+}
+
+fn provided(g: &mut Graph, last: Value, provisos: Vec<Value>) -> Value {
+    let never = g.int(Ty::WORD, NEVER);
+    provisos.into_iter().fold(last, |last, holds| {
+        g.derive(Op::Select, Ty::WORD, &[holds, last, never], Flags::empty())
+    })
 }
 
 /// A value that moves in step with an induction variable.
@@ -223,12 +290,15 @@ impl Walk {
             });
         }
         let Inst {
-            op,
+            mut op,
             ty,
             mut args,
-            flags,
+            mut flags,
             ..
         } = g[value].clone();
+        if op == Op::Bin(Bin::Or) && flags.contains(Flags::DISJOINT) {
+            (op, flags) = (Op::Bin(Bin::Add), Flags::NSW | Flags::NUW);
+        }
         let mut moving = (0..args.len()).filter(|&at| g.defines(of, args[at]));
         let (Some(at), None) = (moving.next(), moving.next()) else {
             return None;

@@ -83,6 +83,20 @@ impl Poly {
         result
     }
 
+    /// The same with other values, which must equal its own.
+    pub fn renamed(&self, rename: impl Fn(Value) -> Value) -> Poly {
+        self.terms()
+            .fold(Poly::default(), |sum, (product, factor)| {
+                let leaf = |leaf: &Leaf| Leaf {
+                    value: rename(leaf.value),
+                    ..*leaf
+                };
+                let mut product: Vec<_> = product.iter().map(leaf).collect();
+                product.sort();
+                sum.plus_term(product, factor)
+            })
+    }
+
     pub fn offset(&self) -> i64 {
         self.0.get(&Vec::new()).copied().unwrap_or(0)
     }

@@ -161,11 +161,13 @@ impl Lifter {
 
     fn outside(&mut self, val: Val, op: Op) -> Value {
         let ty = self.ty(val.ty()).unwrap_or(Ty::Void);
+        let mut flags = Flags::LIFTED;
+        flags.set(Flags::NNEG, val.is_zero());
         self.g.add_value(Inst {
             op,
             ty,
             args: Vec::new(),
-            flags: Flags::LIFTED,
+            flags,
             block: None,
             origin: Some(val.handle()),
         })

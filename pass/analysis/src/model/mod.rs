@@ -177,6 +177,10 @@ impl Graph {
         self.derive(Op::Bin(bin), self[left].ty, &[left, right], flags)
     }
 
+    pub fn derive_test(&mut self, left: Value, pred: Pred, right: Value) -> Value {
+        self.derive(Op::Cmp(pred), Ty::BOOL, &[left, right], Flags::empty())
+    }
+
     /// An integer or a pointer as a word.
     pub fn derive_word(&mut self, value: Value, sign: Sign) -> Value {
         let cast = match self[value].ty {

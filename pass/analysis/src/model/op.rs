@@ -270,7 +270,7 @@ bitflags::bitflags! {
         /// No signed wrap. On an `Index`: it stays inside its object.
         const NSW = 1;
         const NUW = 1 << 1;
-        /// A zero extension of a value that is not negative.
+        /// A zero extension of a value that is not negative. On a constant: all its bits are zero.
         const NNEG = 1 << 2;
         /// An `or` of values that share no bit.
         const DISJOINT = 1 << 3;

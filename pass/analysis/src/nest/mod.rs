@@ -10,6 +10,7 @@ mod access;
 mod copy;
 mod locals;
 mod normalise;
+mod phis;
 
 pub use access::{Access, Size};
 
@@ -110,7 +111,12 @@ impl Nest {
 
     fn count_trips(&mut self, g: &mut Graph) -> Result<(), Obstacle> {
         for inner in g.family(self.top) {
-            match Trips::of(g, inner) {
+            let count = if inner == self.top {
+                Trips::of_dispatched
+            } else {
+                Trips::of
+            };
+            match count(g, inner) {
                 Some(trips) if inner != self.top || trips.plain && trips.test == g[inner].latch => {
                     self.trips.insert(inner, trips);
                 }
@@ -261,6 +267,7 @@ pub fn constant(g: &Graph, value: Value) -> Option<u64> {
         Op::Bin(Bin::Add) => arg(0)?.wrapping_add(arg(1)?),
         Op::Bin(Bin::Sub) => arg(0)?.wrapping_sub(arg(1)?),
         Op::Bin(Bin::UDiv) => arg(0)?.checked_div(arg(1)?)?,
+        Op::Bin(Bin::URem) => arg(0)?.checked_rem(arg(1)?)?,
         Op::Cast(Cast::Extend(Sign::Signed)) => signed(0)? as u64,
         Op::Cast(_) => arg(0)?,
         Op::Cmp(Pred::Lt(sign)) => ordered(sign)?.is_lt().into(),

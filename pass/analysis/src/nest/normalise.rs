@@ -1,16 +1,16 @@
 //! Brings a nest to its normal form: nothing is computed in a loop that could be computed before
 //! it, nothing is computed twice, and no phi stands for a load.
 
-use super::Nest;
+use super::{Access, Nest, precedes_always};
 use crate::host::Host;
-use crate::memory::{self, ByObject, Point};
+use crate::memory::{self, ByObject};
 use crate::model::*;
 use crate::obstacle::Obstacle;
 use crate::poly::{Forms, Poly};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Each round uncovers one more link of a chain of pointers.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 12;
 
 pub fn normalise(
     g: &mut Graph,
@@ -18,6 +18,7 @@ pub fn normalise(
     index: &ByObject,
     nest: &mut Nest,
 ) -> Result<(), Obstacle> {
+    let mut originals = FxHashMap::default();
     for _ in 0..MAX_ROUNDS {
         nest.find_accesses(g, host)?;
         let usable = steering_loads(g, nest);
@@ -26,6 +27,7 @@ pub fn normalise(
             host,
             index,
             nest,
+            originals: &mut originals,
             usable,
             replaced: FxHashMap::default(),
         };
@@ -44,11 +46,19 @@ pub fn normalise(
         .filter(|load| nest.steady.contains(load))
         .collect();
     nest.relied.extend(steering_loads(g, nest));
+    // Nothing checks a load that is not relied on, so it stays steady only if that is certain.
+    for load in nest.accesses.iter().filter(|load| !load.writes) {
+        let hits =
+            |write: &Access| write.array == load.array && write.may_hit(load, g, host, nest.top);
+        if !nest.relied.contains(&load.inst) && nest.accesses.iter().any(hits) {
+            nest.steady.remove(&load.inst);
+        }
+    }
     Ok(())
 }
 
 /// What the values in `work` are computed from within the nest, themselves included.
-fn sources(
+pub(super) fn sources(
     g: &Graph,
     nest: &Nest,
     mut work: Vec<Value>,
@@ -105,14 +115,16 @@ fn all_blocks(g: &Graph, nest: &Nest) -> Vec<Block> {
     [&[g[nest.top].preheader], &g[nest.top].blocks[..]].concat()
 }
 
-struct Round<'a> {
-    g: &'a mut Graph,
-    host: &'a dyn Host,
-    index: &'a ByObject,
-    nest: &'a mut Nest,
+pub(super) struct Round<'a> {
+    pub g: &'a mut Graph,
+    pub host: &'a dyn Host,
+    pub index: &'a ByObject,
+    pub nest: &'a mut Nest,
+    /// Loads, and the values from before the nest that they certainly equal.
+    pub originals: &'a mut FxHashMap<Value, Value>,
     /// The loads that may be treated as functions of their address.
     usable: FxHashSet<Value>,
-    replaced: FxHashMap<Value, Value>,
+    pub replaced: FxHashMap<Value, Value>,
 }
 
 impl Round<'_> {
@@ -131,8 +143,7 @@ impl Round<'_> {
                 let from = g.block_of(inst);
                 let owner = g[from].owner.expect("it is in the nest");
                 if g[inst].args.iter().any(|&arg| g.defines(owner, arg))
-                    || !(safe
-                        || g.always_runs(from, owner) && self.is_settled(&g[inst].args, owner))
+                    || !(safe || g.always_runs(from, owner) && self.is_settled(inst, owner))
                 {
                     break;
                 }
@@ -149,16 +160,21 @@ impl Round<'_> {
         changed
     }
 
-    /// Whether the loop cannot write the loads that the values come from. If it can, they may be
-    /// rubbish until it does, and nothing that can fault may use them ahead of it.
-    fn is_settled(&self, values: &[Value], of: Loop) -> bool {
+    /// Whether the loop cannot write the loads that an instruction's operands come from, before
+    /// the instruction first runs. If it can, they may be rubbish until it does, and nothing that
+    /// can fault may use them ahead of it.
+    pub fn is_settled(&self, inst: Value, of: Loop) -> bool {
         let g = &*self.g;
-        let feeding = sources(g, self.nest, values.to_vec(), |_| true);
+        let feeding = sources(g, self.nest, g[inst].args.clone(), |_| true);
+        // An operand that has still to pass an entry check may be rubbish from the start.
+        let comes_later = |write: &Access| {
+            self.nest.entry_checks.is_empty() && precedes_always(g, inst, write.inst)
+        };
         let writes = || {
             self.nest
                 .accesses
                 .iter()
-                .filter(|write| write.writes && g.defines(of, write.inst))
+                .filter(|write| write.writes && g.defines(of, write.inst) && !comes_later(write))
         };
         let mut loads = feeding.iter().filter(|&&value| g[value].op.is_load());
         loads.all(|&load| {
@@ -201,6 +217,9 @@ impl Round<'_> {
                     self.nest
                         .relied
                         .extend(self.usable.contains(&inst).then_some(other));
+                    if let Some(&original) = self.originals.get(&inst) {
+                        self.originals.entry(other).or_insert(original);
+                    }
                     self.replaced.insert(inst, other);
                 }
                 None => same.push(inst),
@@ -216,7 +235,7 @@ impl Round<'_> {
         value
     }
 
-    fn apply(&mut self) -> bool {
+    pub fn apply(&mut self) -> bool {
         if self.replaced.is_empty() {
             return false;
         }
@@ -252,179 +271,4 @@ impl Round<'_> {
         self.replaced.clear();
         true
     }
-
-    /// Turns phis that hold a loaded value back into loads.
-    fn undo_phis(&mut self) -> bool {
-        let phis = self
-            .g
-            .insts(self.nest.top)
-            .filter(|&inst| self.g[inst].op == Op::Phi);
-        for phi in phis.collect::<Vec<_>>() {
-            if let Some((like, address, outside)) =
-                self.same_place(phi).or_else(|| self.previous_place(phi))
-            {
-                self.reload(phi, like, &address, outside);
-            }
-        }
-        self.apply()
-    }
-
-    fn place(&self, load: Value) -> Option<Poly> {
-        self.nest
-            .steady
-            .contains(&load)
-            .then(|| self.nest.forms.of(self.g, self.g[load].args[0]))
-    }
-
-    fn is_outside(&self, value: Value) -> bool {
-        !self.g.defines(self.nest.top, value)
-            && self.g[value].block != Some(self.g[self.nest.top].preheader)
-    }
-
-    /// For a phi whose every source is a load of one place: such a load, the place, and the
-    /// source from before the nest, if there is one.
-    fn same_place(&self, phi: Value) -> Option<(Value, Poly, Option<Value>)> {
-        let g = &*self.g;
-        let web = sources(g, self.nest, vec![phi], |value| g[value].op == Op::Phi);
-        let mut inputs: Vec<_> = web.iter().flat_map(|&phi| &g[phi].args).copied().collect();
-        inputs.retain(|input| !web.contains(input));
-        inputs.sort();
-        inputs.dedup();
-        let (outside, inside): (Vec<_>, Vec<_>) = inputs
-            .into_iter()
-            .partition(|&input| self.is_outside(input));
-        let place = self.place(*inside.first()?)?;
-        let same = inside
-            .iter()
-            .all(|&load| self.place(load).as_ref() == Some(&place));
-        let fixed = web
-            .iter()
-            .filter_map(|&phi| g.carrier(phi))
-            .all(|carrier| !place.varies_in(g, carrier));
-        let known = place
-            .values()
-            .all(|leaf| g.reaches(leaf, g.block_of(phi)) && g[leaf].block != g[phi].block);
-        let enters_once =
-            outside.is_empty() || outside.len() == 1 && !place.varies_in(g, self.nest.top);
-        (same && fixed && known && enters_once)
-            .then(|| (inside[0], place, outside.first().copied()))
-    }
-
-    /// The same for a phi that holds what its loop's previous iteration loaded.
-    fn previous_place(&self, phi: Value) -> Option<(Value, Poly, Option<Value>)> {
-        let g = &*self.g;
-        let carrier = g.carrier(phi)?;
-        let (first, next) = g.first_and_next(phi);
-        let place = self.place(next)?;
-        let (_, stride) = place.affine_in(g, carrier)?;
-        let place = place.plus(&stride, -1);
-        if carrier == self.nest.top && self.is_outside(first) {
-            return Some((next, place, Some(first)));
-        }
-        (self.place(first)? == place.affine_in(g, carrier)?.0).then_some((next, place, None))
-    }
-
-    fn reload(
-        &mut self,
-        phi: Value,
-        like: Value,
-        place: &Poly,
-        outside: Option<Value>,
-    ) -> Option<()> {
-        place.pointer(self.g)?;
-        if let Some(first) = outside {
-            let start = place.affine_in(self.g, self.nest.top)?.0;
-            if !self.holds_on_entry(first, like, &start)? {
-                let preheader = self.g[self.nest.top].preheader;
-                let end = self.g[preheader].insts.len();
-                let now = self.insert_load(preheader, end, like, &start);
-                let check =
-                    self.g
-                        .derive(Op::Cmp(Pred::Eq), Ty::BOOL, &[first, now], Flags::empty());
-                self.g[check].block = Some(preheader);
-                self.g[preheader].insts.push(check);
-                self.nest.entry_checks.push(check);
-            }
-        }
-        let block = self.g.block_of(phi);
-        let at = self.g[block]
-            .insts
-            .iter()
-            .rposition(|&inst| self.g[inst].op == Op::Phi)?
-            + 1;
-        let load = self.insert_load(block, at, like, place);
-        self.replaced.insert(phi, load);
-        Some(())
-    }
-
-    /// Whether `value` is certainly what `place` holds when the nest starts. `None` if the function
-    /// has not been to that place, so that it may not be there to read.
-    fn holds_on_entry(&self, value: Value, like: Value, place: &Poly) -> Option<bool> {
-        let g = &*self.g;
-        let entry = g[self.nest.source].preheader;
-        let is_there = |access: Value| {
-            !matches!(g[access].op, Op::Promise { .. })
-                && g[memory::moved_value(g, access)].ty == g[like].ty
-                && self.nest.forms.of(g, g[access].args[0]) == *place
-        };
-        let near = self.index.near(g, place.pointer(g)?.0).iter().copied();
-        let earlier: Vec<_> = near
-            .filter(|&access| g.dominates(g.block_of(access), entry) && is_there(access))
-            .collect();
-        let mut moves_value = earlier
-            .iter()
-            .filter(|&&access| memory::moved_value(g, access) == value);
-        let untouched = |&access: &Value| {
-            memory::writers_between(g, self.host, Point::After(access), entry, like)
-                .is_some_and(|writers| writers.is_empty())
-        };
-        if moves_value.any(untouched) {
-            return Some(true);
-        }
-        let merges_loads = g[value].op == Op::Phi
-            && g[value]
-                .args
-                .iter()
-                .all(|&arg| g[arg].op.is_load() && is_there(arg));
-        let read_anyway = self.place(like).as_ref() == Some(place)
-            && g.always_runs(g.block_of(like), self.nest.top)
-            && self.is_settled(&g[like].args, self.nest.top);
-        g[value].ty.integer_bits()?;
-        (!earlier.is_empty() || merges_loads || read_anyway).then_some(false)
-    }
-
-    /// Inserts a load of `place` that is in all else like `like`.
-    fn insert_load(&mut self, block: Block, at: usize, like: Value, place: &Poly) -> Value {
-        let g = &mut *self.g;
-        let (base, offset) = place.pointer(g).expect("the caller checked");
-        let offset = offset.derive(g);
-        let address = g.derive(Op::Index(1), Ty::Ptr, &[base, offset], Flags::empty());
-        let flags = g[like].flags - Flags::SAFE;
-        let load = g.add_value(Inst {
-            args: vec![address],
-            flags,
-            ..g[like].clone()
-        });
-        let mut new = Vec::new();
-        collect_derived(g, load, &mut new);
-        for &inst in &new {
-            g[inst].block = Some(block);
-        }
-        g[block].insts.splice(at..at, new);
-        self.nest.relied.insert(load);
-        load
-    }
-}
-
-/// Lists `value` after the derived values that it needs and that are in no block's list yet.
-fn collect_derived(g: &Graph, value: Value, list: &mut Vec<Value>) {
-    for &arg in &g[value].args {
-        let listed = g[arg]
-            .block
-            .is_some_and(|block| g[block].insts.contains(&arg));
-        if g[arg].op.is_pure() && !listed && !list.contains(&arg) {
-            collect_derived(g, arg, list);
-        }
-    }
-    list.push(value);
 }

@@ -108,7 +108,14 @@ impl Dependences {
         let mut answers = FxHashMap::<_, Option<Proof>>::default();
         let mut ask = |pair: Pair, offered: bool| -> Option<Vec<Offer>> {
             let accesses = pair_of(pair);
-            let key = accesses.map(|access| (&access.form, access.size, g[access.inst].block));
+            let key = accesses.map(|access| {
+                (
+                    &access.form,
+                    access.size,
+                    access.array,
+                    g[access.inst].block,
+                )
+            });
             if !answers.contains_key(&key) && answers.len() < MAX_QUESTIONS {
                 let offers = if offered {
                     Offer::all(g, nest, &accesses)

@@ -58,7 +58,9 @@ impl Offer {
             }
         }
         let scans = scans(g, nest);
-        offers.extend(scans.iter().cloned().map(Offer::Monotone));
+        // Read backwards, a rising array falls, and a check that it rises would always fail.
+        let forwards = |scan: &&Scan| scan.stride.terms().all(|(_, factor)| factor > 0);
+        offers.extend(scans.iter().filter(forwards).cloned().map(Offer::Monotone));
         offers.extend(scans.into_iter().map(Offer::Injective));
         offers
     }
@@ -116,7 +118,8 @@ pub struct Proof {
 }
 
 impl Prover<'_> {
-    /// Proves that the accesses touch no common byte in different iterations of the scope.
+    /// Proves that the accesses touch no common byte in different iterations of the scope. If
+    /// they are to different arrays, which all else takes to be wholly apart, then nor in one.
     pub fn independent(
         &self,
         g: &Graph,
@@ -129,7 +132,10 @@ impl Prover<'_> {
         let at = [query.iteration(scope), query.iteration(scope)];
         let [(a, a_end), (b, b_end)] = [0, 1].map(|side| query.happens(pair[side], at[side]));
         let counters = at.map(|at| query.int(g[scope.of].counter, at));
-        query.assume(&(!counters[0]._eq(&counters[1]) & a.lt(&b_end) & b.lt(&a_end)));
+        query.assume(&(a.lt(&b_end) & b.lt(&a_end)));
+        if pair[0].array == pair[1].array {
+            query.assume(&!counters[0]._eq(&counters[1]));
+        }
         if pair
             .iter()
             .all(|access| g[g.block_of(access.inst)].owner == Some(scope.of))

@@ -128,6 +128,11 @@ impl Val {
         is_int.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
     }
 
+    /// Whether it is a constant whose bits are all zero.
+    pub fn is_zero(self) -> bool {
+        unsafe { LLVMIsNull(self.0) != 0 }
+    }
+
     pub fn as_function(self) -> Option<Function> {
         Val::new(unsafe { LLVMIsAFunction(self.0) }).map(Function)
     }
