@@ -112,6 +112,6 @@ pub struct Outlined {
     pub before: Code,
     /// Goes on the edge by which the original loop ends.
     pub after: Code,
-    /// Goes in front of the plan's window.
+    /// Goes wherever the plan's window starts anew.
     pub window: Code,
 }

@@ -17,6 +17,9 @@ pub trait Host {
     /// run within one execution of the loop whose header ends in `within`, if it is given.
     fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool;
 
+    /// If the value is the start of an allocation: its bytes, to be multiplied by these operands.
+    fn allocation(&self, value: Handle) -> Option<(u64, Vec<usize>)>;
+
     /// The name that the source gives a value, or the function that a call calls.
     fn name(&self, value: Handle) -> Option<String>;
 

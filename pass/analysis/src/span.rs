@@ -4,6 +4,7 @@
 //! iteration. One that is a multiple of an index lies between its values at the least and the
 //! greatest index. Summing up may only add addresses, never lose one.
 
+use crate::host::Host;
 use crate::model::*;
 use crate::nest::{Access, Nest, Size};
 use crate::poly::{Leaf, Poly};
@@ -143,6 +144,46 @@ impl Span {
         spans
     }
 
+    /// All of the allocation that an array is in, if the function knows its size.
+    pub fn of_allocation(g: &Graph, host: &dyn Host, nest: &Nest, array: Value) -> Option<Span> {
+        let start = crate::memory::object(g, array);
+        let (bytes, factors) =
+            host.allocation(g[start].origin.filter(|_| !g.defines(nest.top, start))?)?;
+        let factors: Vec<_> = factors
+            .into_iter()
+            .map(|at| g[start].args.get(at).copied())
+            .collect::<Option<_>>()?;
+        let (constant, varying): (Vec<_>, Vec<_>) = factors
+            .into_iter()
+            .partition(|&factor| g.as_int(factor).is_some());
+        let bytes = constant
+            .into_iter()
+            .try_fold(i64::try_from(bytes).ok()?, |bytes, factor| {
+                bytes.checked_mul(g.as_int(factor)?)
+            })?;
+        let mut span = Span {
+            place: Place::Chunk,
+            base: Poly::leaf(start),
+            size: Size::Fixed(bytes),
+            sweeps: Vec::new(),
+            gather: None,
+            tight: true,
+        };
+        match varying[..] {
+            [] => {}
+
+            [count] if g[count].ty == Ty::WORD => {
+                span.size = Size::Fixed(0);
+                span.sweeps.push(Sweep {
+                    stride: Poly::constant(bytes),
+                    last: Some(count),
+                });
+            }
+            _ => return None,
+        }
+        Some(span)
+    }
+
     pub fn block(&self, g: &Graph) -> Option<Block> {
         match self.place {
             Place::Before(inst) => g[inst].block,
@@ -242,11 +283,8 @@ impl Span {
         }
         let index = self.base.leaves().find(|leaf| g.defines(of, leaf.value))?;
         let load = &g[index.value];
-        let scanned = reach.holes
-            && reach.chunks
-            && full
-            && load.op.is_load()
-            && nest.steady.contains(&index.value);
+        let scanned =
+            reach.holes && full && load.op.is_load() && nest.steady.contains(&index.value);
         let home = load
             .block
             .filter(|&home| scanned && g[home].owner == Some(of) && g.dominates(home, g[of].latch));

@@ -129,6 +129,13 @@ extern "C" int64_t compass_slot_bytes(AllocaInst &Slot) {
   return Slot.isStaticAlloca() && Size && Size->isFixed() ? Size->getFixedValue() : -1;
 }
 
+extern "C" int64_t compass_global_bytes(Value &V) {
+  auto *Global = dyn_cast<GlobalVariable>(&V);
+  if (!Global || !Global->hasInitializer() || Global->isInterposable() || Global->hasSection())
+    return -1;
+  return Global->getDataLayout().getTypeAllocSize(Global->getValueType());
+}
+
 extern "C" bool compass_can_inline(CallBase &Call) {
   Function *Caller = Call.getCaller(), *Callee = Call.getCalledFunction();
   auto Same = [&](StringRef Key) {

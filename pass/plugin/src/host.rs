@@ -157,6 +157,23 @@ impl Host for FunctionHost {
             .or_insert_with(|| self.ask(Val::of(writer), access, scopes))
     }
 
+    fn allocation(&self, value: Handle) -> Option<(u64, Vec<usize>)> {
+        let val = Val::of(value);
+        match val
+            .callee()
+            .filter(|callee| !callee.has_body())
+            .map(Function::name)
+            .as_deref()
+        {
+            Some("malloc" | "_Znwm" | "_Znam") => Some((1, vec![0])),
+            Some("calloc") => Some((1, vec![0, 1])),
+            _ => Some((
+                val.slot().map(|(bytes, _)| bytes).or(val.global_bytes())?,
+                Vec::new(),
+            )),
+        }
+    }
+
     fn name(&self, value: Handle) -> Option<String> {
         let val = Val::of(value);
         let plain = |name: String| {

@@ -5,6 +5,7 @@
 //! time-step loop that its guards can be hoisted out of. So such calls are inlined, but only of
 //! small functions that in turn call nothing unknown.
 
+use crate::evaluation;
 use crate::lift::is_math;
 use crate::llvm::{Analyses, Bb, Function, Module, Structure, Val};
 use llvm_sys::LLVMOpcode::*;
@@ -48,6 +49,10 @@ pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bo
         loop {
             let mut any = false;
             for (call, callee, size) in inliner.wanted(function) {
+                if size <= budget {
+                    evaluation::split_unfused(module, callee);
+                    analyses.changed(callee);
+                }
                 if size <= budget && call.inline() {
                     (budget, any) = (budget - size, true);
                     inlined.extend((!inlined.contains(&callee)).then_some(callee));
@@ -68,6 +73,18 @@ pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bo
     {
         analyses.erase(inlined.remove(at));
     }
+}
+
+/// Whether inlining would change what an instruction gives. With a constant exponent, LLVM turns
+/// `pow` into other arithmetic.
+fn is_tied_to_its_function(inst: Val) -> bool {
+    let name = inst.callee().map(Function::name).unwrap_or_default();
+    let name = name.strip_prefix("llvm.").unwrap_or(&name);
+    let is_power = ["pow", "powf", "powl"].contains(&name.split('.').next().unwrap_or_default());
+    is_power && !inst.operands()[1].is_constant()
+        || ["returnaddress", "frameaddress", "addressofreturnaddress"]
+            .iter()
+            .any(|tied| name.starts_with(tied))
 }
 
 /// Whether a value is computed, within a few steps, from an integer that the loop loads.
@@ -142,7 +159,9 @@ impl Inliner {
         let (mut leaf, mut frame) = (Leaf::default(), 0);
         for inst in function.insts() {
             leaf.size += 1;
-            if inst.is(LLVMAlloca) {
+            if is_tied_to_its_function(inst) {
+                return None;
+            } else if inst.is(LLVMAlloca) {
                 frame += inst.slot()?.0;
             } else if inst.is_call() && !self.is_transparent(inst) {
                 let inner = self.leaf(inst.callee()?)?;

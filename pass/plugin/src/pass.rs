@@ -340,12 +340,8 @@ impl Pass<'_> {
             }
             self.remarks.tell(function, start, report);
         }
-        let variables: Vec<_> = sites
-            .iter()
-            .flat_map(|site| site.place(self.module, &planned.graph))
-            .collect();
         if !sites.is_empty() {
-            function.promote(&variables);
+            emit::place(self.module, function, &planned.graph, &sites);
             function.add(DONE, None);
             self.analyses.changed(function);
             if let Err(fault) = function.verify() {

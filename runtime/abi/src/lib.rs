@@ -96,6 +96,8 @@ pub struct Pass {
     pub run: Program,
     /// Merges a chunk's record. After the last chunk it makes the checks.
     pub fold: Program,
+    /// What it costs, in hundredths of the loop.
+    pub share: u64,
 }
 
 #[repr(u64)]
@@ -139,7 +141,7 @@ pub enum Kind {
     /// Each thread updates its own part of the arrays. The helper is a body that skips other
     /// updates; `extra` is its [`Ownership`].
     Owned,
-    /// Blocks wait for those that they depend on. The helper reports accesses to `compass_touch`.
+    /// Blocks wait for those that they depend on. The helper reports their accesses.
     Wavefront,
 }
 
@@ -176,6 +178,8 @@ pub enum Role {
     Tally,
     /// Integers that are stepped, and whose values are used.
     Cursor,
+    /// Stamps, each iteration's `step` more than the last's. The slot `range` holds the first.
+    Marker,
     /// Elements whose accesses keep their order.
     Ordered,
 }
@@ -202,6 +206,9 @@ pub struct Stream {
 /// The most words in one term of a [`Stream`].
 pub const MAX_TERM_WORDS: usize = 16;
 
+/// A report of an access is a term of a [`Stream`]: the iteration, the first address, the one past
+/// the last, and a tag.
+///
 /// The tags of a wavefront's or an audit's reports: twice the array's number, plus this for a write.
 pub const WRITE_TAG: u64 = 1;
 

@@ -14,7 +14,7 @@ pub fn check(call: Call, entry: &Entry) {
             audit,
             entry.grid.range(chunk),
             entry.records.get(chunk),
-            |touch| touches.push(touch),
+            |some| touches.extend(some),
         );
     }
     if let Some([first, second]) = conflict(touches) {

@@ -1,15 +1,18 @@
 //! Runs a loop's guards.
 
+use super::history::Standing;
 use super::reuse::Entry;
-use crate::execute::{Grid, Job, Workspace, share_out};
+use crate::execute::{Grid, Job, Refusal, Workspace, share_out};
 use crate::generated::{Call, Extra, Records};
 use crate::profile::{self, Phase};
 use crate::sys::os::MICROSECOND;
-use compass_abi::{Kind, Order, Pass};
+use compass_abi::{Kind, Order, PAYS_ALONE, Pass};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A guard takes a fraction of its loop's time, so it gets threads only in a call this long.
 const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
+/// The most time, in hundredths of the original loop's, that a first attempt may be expected to take.
+const MOST_SHARE: u64 = 92;
 /// A rehearsal covers one part in so many of the iterations, if that makes at least so many.
 const REHEARSED_PART: u64 = 64;
 
@@ -152,9 +155,55 @@ pub fn check(
     passed.then_some(dear)
 }
 
+/// Whether to attempt a strategy. One whose guards would cost what it gains waits until their
+/// results can be reused, or until the loop has run so long that a trial would not be noticed.
+pub fn is_worth_trying(
+    job: Job,
+    number: usize,
+    standing: Standing,
+    entry: &Entry,
+    workspace: &mut Workspace,
+) -> Result<(), Refusal> {
+    let threads = job.threads as u64;
+    let passes = job
+        .call
+        .of
+        .guards()
+        .take(1)
+        .flatten()
+        .chain(job.plan.guard());
+    let guards: u64 = passes
+        .map(|pass| {
+            if pass.order == Order::Any {
+                pass.share / threads
+            } else {
+                pass.share
+            }
+        })
+        .sum();
+    let body = if job.plan.favourite().1 >= PAYS_ALONE {
+        50
+    } else {
+        100
+    } / threads;
+    match standing {
+        Standing::Works => Ok(()),
+        Standing::New
+            if guards + body > MOST_SHARE
+                && !entry.has_repeated()
+                && job.plan.kind() != Kind::Wavefront =>
+        {
+            Err(Refusal::Early)
+        }
+        _ => rehearse(job, number, entry, workspace)
+            .then_some(())
+            .ok_or(Refusal::Unfit),
+    }
+}
+
 /// Tries a strategy's guards on the first few iterations. Most that fail do so there, at a small
 /// part of the cost. Returns whether the strategy is still worth an attempt.
-pub fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -> bool {
+fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -> bool {
     let (owned, count) = (
         job.plan.kind() == Kind::Owned,
         job.call.count / REHEARSED_PART,

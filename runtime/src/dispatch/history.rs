@@ -22,6 +22,8 @@ const LEAST_HISTORY: u64 = 400 * MICROSECOND;
 /// A trial has so many calls, for caches to fill, unless they take longer than this together.
 const TRIAL_CALLS: u32 = 6;
 const TRIAL_TIME: u64 = MILLISECOND;
+/// A way that asks this often to see more calls first has lost.
+const MAX_DELAYS: u32 = 6;
 /// The longest that the gate keeps calls away.
 const LONGEST_CREDIT: u64 = 50 * MILLISECOND;
 
@@ -41,8 +43,18 @@ pub struct Outcome {
     pub prepared: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Standing {
+    New,
+    /// It failed or gave up, and has waited since.
+    Doubted,
+    Works,
+}
+
 #[derive(Default)]
 struct Score {
+    /// How often it has asked to see more calls first.
+    delays: u32,
     /// 0 if it is not known to work.
     rate: u64,
     /// When it next gets a trial.
@@ -103,11 +115,20 @@ impl Size {
         }
     }
 
-    /// The way's choice of body, and whether the way has worked lately.
-    pub fn chooser(&mut self, way: Way, plan: Plan, now: u64) -> (&Chooser, bool) {
+    /// The way's choice of body, and its standing.
+    pub fn chooser(&mut self, way: Way, plan: Plan, now: u64) -> (&Chooser, Standing) {
         let (_, score, chooser) = self.slot(way);
         chooser.look_again_if_due(plan, now);
-        (chooser, score.rate != 0)
+        (
+            chooser,
+            if score.rate != 0 {
+                Standing::Works
+            } else if score.tried {
+                Standing::Doubted
+            } else {
+                Standing::New
+            },
+        )
     }
 
     /// The way to try next, out of those that are open, or `None` for the original loop.
@@ -185,7 +206,14 @@ impl Size {
                 self.best = self.best.filter(|&best| best != way);
                 self.loses(Some(way), when.end - when.start, when.end);
             }
-            Err(Refusal::Early) => self.trial = None,
+            Err(Refusal::Early) if self.score(Some(way)).delays < MAX_DELAYS => {
+                self.score(Some(way)).delays += 1;
+                self.trial = None;
+            }
+            Err(Refusal::Early) => {
+                self.score(Some(way)).delays = 0;
+                self.loses(Some(way), self.serial_time(work) / 2, when.end);
+            }
         }
     }
 

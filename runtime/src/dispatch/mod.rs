@@ -244,7 +244,7 @@ impl Inner {
             let Some(entry) = looked_up.as_deref_mut() else {
                 break;
             };
-            let (chooser, proven) = size.chooser(way, plan, now);
+            let (chooser, standing) = size.chooser(way, plan, now);
             let job = Job {
                 call,
                 plan,
@@ -253,11 +253,9 @@ impl Inner {
                 time: Some(time),
                 chooser,
             };
-            let result = match proven || guard::rehearse(job, way.plan, entry, &mut self.workspace)
-            {
-                true => attempt(job, way, entry, &mut self.workspace, errno),
-                false => Err(Refusal::Unfit),
-            };
+            let result =
+                guard::is_worth_trying(job, way.plan, standing, entry, &mut self.workspace)
+                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
             let (started, ended) = (now, os::now());
             now = ended;
             size.note(way, result, work, started..ended);

@@ -173,6 +173,10 @@ impl Entry {
         }
     }
 
+    pub fn has_repeated(&self) -> bool {
+        self.repeats > 0
+    }
+
     pub fn can_be_reused(&self) -> bool {
         settings::get().reuse && (self.window != 0 || self.frozen.is_some() || self.kept.is_some())
     }

@@ -16,11 +16,6 @@ struct Stretch {
     ascending: bool,
 }
 
-fn signed<T: Element>(value: u64) -> i64 {
-    let spare = 64 - 8 * T::BYTES;
-    (value << spare) as i64 >> spare
-}
-
 /// Turns the parts' counts into their first values, and notes the range of all values. `None` if
 /// the cursors are subscripts and two of them would take the same value.
 pub(super) fn place(call: Call, copied: &Copied, threads: usize) -> Option<()> {
@@ -38,8 +33,8 @@ pub(super) fn place(call: Call, copied: &Copied, threads: usize) -> Option<()> {
 
 /// The values that an element is read as, if it is read at all. They must not wrap.
 fn values<T: Element>(copied: &Copied, offset: u64, moved: u64) -> [i64; 2] {
-    let first = signed::<T>(T::read(copied.hull.start + offset));
-    let last = first.saturating_add(signed::<T>(moved) - copied.array.step);
+    let first = T::signed(T::read(copied.hull.start + offset));
+    let last = first.saturating_add(T::signed(moved) - copied.array.step);
     [first.min(last), first.max(last)]
 }
 

@@ -2,6 +2,7 @@
 
 mod choose;
 mod cursors;
+mod markers;
 mod owned;
 mod private;
 mod streamed;

@@ -2,7 +2,7 @@
 //!
 //! Each thread runs one contiguous part of the iterations, so the copies can be merged in order.
 
-use super::{Job, Totals, Worker, Workspace, cursors, fold_chunks, part};
+use super::{Job, Totals, Worker, Workspace, cursors, fold_chunks, markers, part};
 use crate::dispatch::guard::Stage;
 use crate::dispatch::reuse::Entry;
 use crate::generated::{Bytes, Element, Extra, Span};
@@ -76,6 +76,7 @@ pub(super) fn run(
             .filter(move |copied| copied.array.role == role)
     };
 
+    with_role(Role::Marker).try_for_each(|copied| markers::check(call, copied, job.threads))?;
     if let Some(count) = job.plan.helper() {
         profile::phase(Phase::Inspector);
         in_parts(&|own| {
@@ -102,6 +103,9 @@ pub(super) fn run(
     in_parts(&|own| {
         let (mut worker, copies) = (Worker::new(job, totals), copies(own));
         clear(own, Role::Tally);
+        with_role(Role::Marker)
+            .filter(|_| own > 0)
+            .for_each(|copied| markers::blank(call, copied, own));
         part(grid.chunks, own, parts).for_each(|chunk| {
             worker.run(
                 grid.range(chunk),
@@ -112,6 +116,7 @@ pub(super) fn run(
     });
 
     profile::phase(Phase::Merge);
+    with_role(Role::Marker).for_each(|copied| markers::finish(call, copied, job.threads));
     with_role(Role::Cursor).for_each(|copied| cursors::finish(copied, job.threads));
     with_role(Role::Tally).for_each(|copied| add_copies(copied, job.threads));
     for (copied, own) in

@@ -14,7 +14,7 @@ pub(super) fn prepare(job: Job, entry: &mut Entry) -> Result<bool, Refusal> {
     if is_new {
         entry.is_worth_inspecting(job)?;
         profile::phase(Phase::Inspector);
-        entry.schedule = Some(Schedule::build(job, entry.records.get(0)));
+        entry.schedule = Some(Schedule::build(job, &entry.records));
     }
     let schedule = entry
         .schedule

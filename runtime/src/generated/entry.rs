@@ -1,6 +1,6 @@
 //! The functions that generated code calls.
 
-use super::{Call, Column, Loop, Outlet, Span, Touch, text};
+use super::{Call, Column, Loop, Outlet, text};
 use crate::{dispatch, distinct, promise};
 use compass_abi::{Descriptor, Promise, VERSION};
 use std::ffi::c_char;
@@ -31,21 +31,6 @@ unsafe extern "C" fn compass_dispatch(
 #[unsafe(no_mangle)]
 extern "C" fn compass_finish(descriptor: &'static Descriptor, ticket: u64) {
     dispatch::finish(Loop(descriptor), ticket);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn compass_touch(
-    listener: &mut &mut dyn FnMut(Touch),
-    iteration: u64,
-    start: u64,
-    end: u64,
-    tag: u64,
-) {
-    listener(Touch {
-        iteration,
-        span: Span { start, end },
-        tag,
-    });
 }
 
 #[unsafe(no_mangle)]

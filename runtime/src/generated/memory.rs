@@ -3,9 +3,12 @@
 use std::ffi::c_void;
 
 const ALIGNMENT: u64 = 64;
+const PAGE: u64 = 4 << 10;
+const HUGE_PAGE: u64 = 2 << 20;
 
 /// The addresses `start..end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C)]
 pub struct Span {
     pub start: u64,
     pub end: u64,
@@ -47,6 +50,20 @@ impl Span {
         unsafe { (self.start as *mut u8).copy_from(source as *const u8, self.len() as usize) }
     }
 
+    /// Whether all of it can be read, also where the loop would not go.
+    pub fn is_readable(self) -> bool {
+        Span {
+            start: self.start / PAGE * PAGE,
+            ..self
+        }
+        .advise(libc::MADV_POPULATE_READ)
+    }
+
+    fn advise(self, advice: i32) -> bool {
+        // SAFETY: neither kind of advice changes what memory holds.
+        unsafe { libc::madvise(self.start as *mut c_void, self.len() as usize, advice) == 0 }
+    }
+
     pub fn clear(self) {
         // SAFETY: as above.
         unsafe { (self.start as *mut u8).write_bytes(0, self.len() as usize) }
@@ -58,6 +75,13 @@ pub trait Element: Copy + Into<u64> + Send + Sync {
     const BYTES: u64 = size_of::<Self>() as u64;
 
     fn wrap(value: u64) -> Self;
+
+    /// What its bits mean in a signed element.
+    #[inline]
+    fn signed(value: u64) -> i64 {
+        let spare = 64 - 8 * Self::BYTES;
+        (value << spare) as i64 >> spare
+    }
 
     #[inline]
     fn read(address: u64) -> u64 {
@@ -139,13 +163,22 @@ impl Bytes {
         // SAFETY: has no preconditions.
         let block = unsafe { libc::calloc(len.checked_add(ALIGNMENT)?.try_into().ok()?, 1) };
         let start = block as u64 + like.wrapping_sub(block as u64) % ALIGNMENT;
-        (!block.is_null()).then_some(Bytes {
+        let bytes = (!block.is_null()).then_some(Bytes {
             block,
             span: Span {
                 start,
                 end: start + len,
             },
-        })
+        })?;
+        let huge = Span {
+            start: start.next_multiple_of(HUGE_PAGE),
+            end: (start + len) / HUGE_PAGE * HUGE_PAGE,
+        };
+        if huge.start < huge.end {
+            // Touching small pages one by one would cost more than most uses of the memory.
+            huge.advise(libc::MADV_HUGEPAGE);
+        }
+        Some(bytes)
     }
 
     pub fn span(&self) -> Span {

@@ -13,10 +13,15 @@ pub use records::{Record, Records};
 
 use crate::profile::Site;
 use compass_abi::*;
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
+
+/// A buffer of so many reports stays in the first-level cache, and fits on a small stack.
+const TOUCHES_AT_A_TIME: usize = 128;
 
 fn rows<T>(table: &Table<T>) -> &[T] {
     // SAFETY: a table is empty, or constant for as long as its descriptor lives.
@@ -179,6 +184,7 @@ pub enum Extra<'a> {
 
 /// An access that a program reports.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Touch {
     pub iteration: u64,
     pub span: Span,
@@ -255,16 +261,36 @@ impl Call {
         self.invoke(program, range, record, extra)
     }
 
-    /// Runs a program that reports accesses.
+    /// Runs a program that reports accesses, and hands them on a few at a time.
     pub fn trace(
         self,
         program: Program,
         range: Range<u64>,
         record: Record,
-        mut listen: impl FnMut(Touch),
+        listen: impl FnMut(&[Touch]),
     ) {
-        let mut listener: &mut dyn FnMut(Touch) = &mut listen;
-        self.invoke(program, range, record, (&raw mut listener).cast());
+        let mut buffer = [const { MaybeUninit::<Touch>::uninit() }; TOUCHES_AT_A_TIME];
+        let listen = RefCell::new(listen);
+        // SAFETY: the program has filled that part of the buffer with whole reports.
+        let drain = |terms: Range<u64>| {
+            listen.borrow_mut()(unsafe {
+                std::slice::from_raw_parts(
+                    terms.start as *const Touch,
+                    (terms.end - terms.start) as usize / size_of::<Touch>(),
+                )
+            })
+        };
+        let start = buffer.as_mut_ptr() as u64;
+        self.fill(
+            program,
+            range,
+            record,
+            Span {
+                start,
+                end: start + size_of_val(&buffer) as u64,
+            },
+            &drain,
+        );
     }
 
     /// Runs a body that notes terms in the buffer. `before_drain` is called before `drain` takes any.
@@ -276,18 +302,30 @@ impl Call {
         buffer: &Bytes,
         before_drain: impl Fn(),
     ) {
-        let start = buffer.span().start as *mut u64;
-        let full = start.wrapping_add((buffer.span().len() / 8) as usize - MAX_TERM_WORDS);
-        let drain = |terms| {
+        self.fill(body, range, record, buffer.span(), &|terms| {
             before_drain();
             self.invoke(drain, terms, record, null_mut());
-        };
+        });
+    }
+
+    fn fill(
+        self,
+        program: Program,
+        range: Range<u64>,
+        record: Record,
+        buffer: Span,
+        drain: &dyn Fn(Range<u64>),
+    ) {
+        let (start, full) = (
+            buffer.start as *mut u64,
+            (buffer.end as *mut u64).wrapping_sub(MAX_TERM_WORDS),
+        );
         let mut outlet = Outlet {
             stream: Stream { next: start, full },
             start,
-            drain: &drain,
+            drain,
         };
-        self.invoke(body, range, record, (&raw mut outlet).cast());
+        self.invoke(program, range, record, (&raw mut outlet).cast());
         outlet.empty();
     }
 }

@@ -120,7 +120,7 @@ impl Assignment {
 
 #[cfg(test)]
 mod tests {
-    use super::super::graph::Tracer;
+    use super::super::walk::Tracer;
     use super::*;
     use crate::generated::{Span, Touch};
     use std::ops::Range;
@@ -129,18 +129,18 @@ mod tests {
     struct Rows(Vec<Vec<u64>>);
 
     impl Tracer for Rows {
-        fn trace(&self, range: Range<u64>, mut listen: impl FnMut(Touch)) {
+        fn trace(&self, range: Range<u64>, mut listen: impl FnMut(&[Touch])) {
             for iteration in range {
                 let row = &self.0[iteration as usize];
                 for (at, element) in row.iter().enumerate() {
-                    listen(Touch {
+                    listen(&[Touch {
                         iteration,
                         span: Span {
                             start: 4096 + 8 * element,
                             end: 4104 + 8 * element,
                         },
                         tag: (at + 1 == row.len()).into(),
-                    });
+                    }]);
                 }
             }
         }
@@ -197,7 +197,7 @@ mod tests {
                     .map(|_| (0..=random(4)).map(|_| random(elements)).collect())
                     .collect(),
             );
-            let graph = Graph::of(&rows, count as u32, threads as u32, false).unwrap();
+            let graph = Graph::of(&rows, count as u32, threads, false).unwrap();
             let assignment = Assignment::new(&graph, threads).unwrap();
             // For each block, a bit for each block that is surely done before it.
             let mut done = vec![0u64; graph.blocks.len()];

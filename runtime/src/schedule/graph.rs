@@ -6,10 +6,7 @@
 //! blocks end wherever one reaches that far.
 
 use super::push;
-use crate::execute::Job;
-use crate::generated::{Bytes, Record, Span, Touch};
-use crate::profile;
-use compass_abi::{MAX_ARRAYS, WRITE_TAG};
+use super::walk::{Tracer, Walk};
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
@@ -19,8 +16,6 @@ const LEAST_REACH: u32 = 32;
 /// Between two loose places there are this many blocks for each thread.
 const BLOCKS_PER_THREAD: u32 = 4;
 const BLOCK_LENGTH: Range<u32> = 8..4096;
-/// The most cells of the tables for each report, which bounds them by the loop's own data.
-const MAX_CELLS_PER_TOUCH: u64 = 8;
 
 pub struct Block {
     pub start: u32,
@@ -36,214 +31,28 @@ pub struct Graph {
     count: u32,
 }
 
-/// The written part of an array, cut into cells that no access splits.
-#[derive(Clone, Copy, Default)]
-struct Extent {
-    written: Option<Span>,
-    /// An address that was touched, and all bits in which the ends of other accesses differ from it.
-    origin: Option<u64>,
-    offsets: u64,
-    cells_touched: u64,
-}
-
-impl Extent {
-    fn add(&mut self, touch: Touch) {
-        let (origin, span) = (*self.origin.get_or_insert(touch.span.start), touch.span);
-        self.offsets |= span.start.wrapping_sub(origin) | span.end.wrapping_sub(origin);
-        self.cells_touched += span.len().div_ceil(8).min(1 << 20);
-        if touch.tag & WRITE_TAG != 0 {
-            self.written = Some(self.written.map_or(span, |written| written.union(span)));
-        }
-    }
-}
-
-/// For each cell, one more than the last iteration that wrote it and the last two that read it since.
-struct Table {
-    span: Span,
-    shift: u32,
-    cells: Bytes,
-}
-
-impl Table {
-    fn new(extent: Extent) -> Option<Table> {
-        let (span, shift) = (
-            extent.written.unwrap_or_default(),
-            extent.offsets.trailing_zeros().min(32),
-        );
-        let cells = Some(span.len() >> shift)
-            .filter(|&cells| cells <= MAX_CELLS_PER_TOUCH * extent.cells_touched + 4096)?;
-        Some(Table {
-            span,
-            shift,
-            cells: Bytes::zeroed(12 * cells, 0)?,
-        })
-    }
-
-    #[inline]
-    fn cells(&mut self, touched: Span) -> &mut [[u32; 3]] {
-        let [start, end] = [touched.start, touched.end].map(|end| {
-            ((end.clamp(self.span.start, self.span.end) - self.span.start) >> self.shift) as usize
-        });
-        &mut self.cells.words().as_chunks_mut().0[start..end.max(start)]
-    }
-}
-
-/// Something that reports the accesses of some iterations, in order.
-pub trait Tracer {
-    fn trace(&self, range: Range<u64>, listen: impl FnMut(Touch));
-}
-
-impl Tracer for (Job<'_>, Record) {
-    fn trace(&self, range: Range<u64>, listen: impl FnMut(Touch)) {
-        if let Some(program) = self.0.plan.helper() {
-            self.0.call.trace(program, range, self.1, listen);
-        }
-    }
-}
-
-/// Goes through the iterations, and knows what each depends on.
-struct Walk {
-    tables: Vec<Table>,
-    /// The accesses of the current iteration.
-    touches: Vec<Touch>,
-}
-
-impl Walk {
-    /// Calls `visit` with each iteration of `0..count` that touches anything.
-    fn through(
-        tracer: &impl Tracer,
-        count: u64,
-        mut visit: impl FnMut(&mut Walk, u32) -> Option<()>,
-    ) -> Option<()> {
-        let mut extents = [Extent::default(); MAX_ARRAYS];
-        tracer.trace(0..count, |touch| {
-            extents[(touch.tag / 2) as usize % MAX_ARRAYS].add(touch)
-        });
-        let used = extents
-            .iter()
-            .rposition(|extent| extent.origin.is_some())
-            .map_or(0, |last| last + 1);
-        let tables = extents[..used]
-            .iter()
-            .map(|&extent| Table::new(extent))
-            .collect::<Option<Vec<_>>>()?;
-        profile::scratch(
-            tables
-                .iter()
-                .map(|table| table.cells.span().len() as usize)
-                .sum(),
-        );
-        let (mut walk, mut fine) = (
-            Walk {
-                tables,
-                touches: Vec::new(),
-            },
-            Some(()),
-        );
-        let mut flush = |walk: &mut Walk| {
-            let result = walk
-                .touches
-                .first()
-                .map(|touch| touch.iteration as u32)
-                .map_or(Some(()), |iteration| visit(walk, iteration));
-            walk.touches.clear();
-            result
-        };
-        tracer.trace(0..count, |touch| {
-            if walk
-                .touches
-                .last()
-                .is_some_and(|last| last.iteration != touch.iteration)
-            {
-                fine = fine.and(flush(&mut walk));
-            }
-            fine = fine.and(push(&mut walk.touches, touch));
-        });
-        fine.and(flush(&mut walk))
-    }
-
-    /// How far back the nearest iteration is that the current one depends on, if it depends on any.
-    #[inline]
-    fn reach(&mut self, iteration: u32) -> Option<u32> {
-        let mut latest = 0;
-        for touch in &self.touches {
-            for &mut [writer, reader, _] in self.tables[(touch.tag / 2) as usize].cells(touch.span)
-            {
-                latest = latest.max(writer).max(if touch.tag & WRITE_TAG != 0 {
-                    reader
-                } else {
-                    0
-                });
-            }
-        }
-        (latest != 0).then(|| iteration + 1 - latest)
-    }
-
-    /// Enters the current iteration, whose block starts at `start`, and names those before that
-    /// block which it must follow.
-    #[inline]
-    fn enter(&mut self, iteration: u32, start: u32, mut follows: impl FnMut(u32)) {
-        let mut after = |other: u32| {
-            if other != 0 && other <= start {
-                follows(other - 1);
-            }
-        };
-        for touch in &self.touches {
-            for cell in self.tables[(touch.tag / 2) as usize].cells(touch.span) {
-                let [writer, reader, older] = *cell;
-                after(writer);
-                *cell = if touch.tag & WRITE_TAG != 0 {
-                    after(reader);
-                    after(older);
-                    [iteration + 1, 0, 0]
-                } else if reader > start {
-                    [writer, iteration + 1, older]
-                } else {
-                    // A reader that is forgotten goes before this one, and so before the next writer.
-                    after(older);
-                    [writer, iteration + 1, reader]
-                };
-            }
-        }
-    }
-}
-
 impl Graph {
-    pub fn inspect(job: Job, record: Record) -> Option<Graph> {
-        Graph::of(
-            &(job, record),
-            job.call
-                .count
-                .try_into()
-                .ok()
-                .filter(|&count| count < u32::MAX)?,
-            job.threads as u32,
-            job.time.is_some(),
-        )
-    }
-
-    pub fn of(tracer: &impl Tracer, count: u32, threads: u32, must_pay: bool) -> Option<Graph> {
-        let mut reaches = [0u32; 32];
+    pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
+        let mut furthest = 0;
         Walk::through(
             tracer,
             u64::from(count).div_ceil(LOOKED_PART),
-            |walk, iteration| {
-                walk.reach(iteration)
-                    .into_iter()
-                    .for_each(|reach| reaches[reach.ilog2() as usize] += 1);
-                walk.enter(iteration, iteration, |_| {});
+            threads,
+            |walk, touches| {
+                furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
+                walk.enter(touches, 0, |_| {});
                 Some(())
             },
         )?;
-        let loose = reaches
-            .iter()
-            .rposition(|&seen| seen > 0)
-            .map_or(count / 4, |class| 1 << class)
-            .max(1);
+        let loose = if furthest == 0 {
+            (count / 4).max(1)
+        } else {
+            1 << furthest.ilog2()
+        };
         if must_pay && loose < LEAST_REACH {
             return None;
         }
-        let length = (loose / (BLOCKS_PER_THREAD * threads)).clamp(
+        let length = (loose / (BLOCKS_PER_THREAD * threads as u32)).clamp(
             if must_pay { BLOCK_LENGTH.start } else { 1 },
             BLOCK_LENGTH.end,
         );
@@ -262,12 +71,17 @@ impl Graph {
         )?;
         // For each block, the last block that was found to follow it.
         let mut followed_by = vec![0u32];
-        let (mut cached, mut last_loose) = (0usize, 0);
-        Walk::through(tracer, count.into(), |walk, iteration| {
+        // The iterations of two blocks that the current one is known to follow.
+        let (mut known, mut last_loose) = ([0..0, 0..0], 0);
+        Walk::through(tracer, count.into(), threads, |walk, touches| {
+            let iteration = touches[0].iteration as u32;
             let so_far = iteration - graph.blocks.last()?.start;
             // Where loose places are everywhere, they would cut the blocks to nothing.
-            let may_cut = so_far > 0 && iteration >= last_loose + length;
-            let is_loose = may_cut && walk.reach(iteration).is_some_and(|reach| reach >= loose);
+            let may_cut = so_far > 0 && iteration - last_loose >= length;
+            let is_loose = may_cut
+                && walk
+                    .reach(touches, loose)
+                    .is_some_and(|reach| reach >= loose);
             last_loose = if is_loose { iteration } else { last_loose };
             if so_far >= length || is_loose {
                 push(
@@ -279,20 +93,21 @@ impl Graph {
                     },
                 )?;
                 push(&mut followed_by, 0)?;
+                known = [0..0, 0..0];
             }
             let (own, mut fine) = (graph.blocks.len() - 1, Some(()));
-            graph.blocks[own].work += 1 + walk
-                .touches
-                .iter()
-                .map(|touch| touch.span.len().div_ceil(32))
-                .sum::<u64>();
-            let blocks = &graph.blocks;
-            walk.enter(iteration, blocks[own].start, |other| {
-                if !(blocks[cached].start <= other && other < blocks[cached + 1].start) {
-                    cached = blocks.partition_point(|block| block.start <= other) - 1;
-                }
-                if std::mem::replace(&mut followed_by[cached], own as u32) != own as u32 {
-                    fine = fine.and(push(&mut graph.edges, cached as u32));
+            graph.blocks[own].work += 1 + touches.len() as u64;
+            let Graph { blocks, edges, .. } = &mut graph;
+            walk.enter(touches, blocks[own].start, |other| {
+                if !known[0].contains(&other) && !known[1].contains(&other) {
+                    let block = blocks.partition_point(|block| block.start <= other) - 1;
+                    known = [
+                        blocks[block].start..blocks[block + 1].start,
+                        known[0].clone(),
+                    ];
+                    if std::mem::replace(&mut followed_by[block], own as u32) != own as u32 {
+                        fine = fine.and(push(edges, block as u32));
+                    }
                 }
             });
             fine

@@ -2,7 +2,7 @@
 
 use super::{Allowance, push};
 use crate::execute::part;
-use crate::generated::{Bytes, Call, Record, Span};
+use crate::generated::{Bytes, Call, Record, Span, Touch};
 use crate::profile::{self, Phase};
 use crate::{dispatch, team};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -18,8 +18,8 @@ impl Inputs {
     /// `None` if the loop cannot say, or memory is short.
     pub fn of(call: Call, record: Record) -> Option<Inputs> {
         let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
-        // Chunks would need the first values of carried phis, which such a loop's inputs have none of.
-        call.trace(call.of.inputs?, 0..call.count, record, |touch| {
+
+        let mut note = |touch: &Touch| {
             if loads.len() <= touch.tag as usize {
                 loads.resize(touch.tag as usize + 1, Vec::new());
             }
@@ -29,6 +29,9 @@ impl Inputs {
                 }
                 _ => fine = fine.and(push(&mut loads[touch.tag as usize], touch.span)),
             }
+        };
+        call.trace(call.of.inputs?, 0..call.count, record, |touches| {
+            touches.iter().for_each(&mut note)
         });
         fine?;
         for at in 0..loads.len() {

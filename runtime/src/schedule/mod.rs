@@ -3,11 +3,12 @@
 mod assign;
 mod graph;
 mod inputs;
+mod walk;
 
 pub use inputs::{Inputs, Kept};
 
 use crate::execute::Job;
-use crate::generated::Record;
+use crate::generated::Records;
 use crate::profile;
 use assign::{Assignment, Wait};
 use graph::Graph;
@@ -56,8 +57,19 @@ pub struct Schedule {
 
 impl Schedule {
     /// Inspects a call. `None` if memory is short, or the iterations are clearly one chain.
-    pub fn build(job: Job, record: Record) -> Option<Schedule> {
-        let graph = Graph::inspect(job, record)?;
+    pub fn build(job: Job, records: &Records) -> Option<Schedule> {
+        let count = job
+            .call
+            .count
+            .try_into()
+            .ok()
+            .filter(|&count| count < u32::MAX)?;
+        let graph = Graph::of(
+            &walk::Program(job, records),
+            count,
+            job.threads,
+            job.time.is_some(),
+        )?;
         profile::schedule_built(|| {
             let speedup = |threads| {
                 Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup)

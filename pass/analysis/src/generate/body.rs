@@ -1,6 +1,6 @@
 //! The bodies of a loop: each runs any range of its iterations, and all give the same bits.
 
-use super::copier::{Copier, Hooks};
+use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
 use super::merge::Merges;
 use super::prefetch::Prefetches;
@@ -41,6 +41,8 @@ pub struct Variant {
     pub memory: Memory,
     /// It takes the top loop's iterations to be independent.
     pub free: bool,
+    /// It notes the terms of ordered sums instead of adding them.
+    pub streams: bool,
 }
 
 impl Variant {
@@ -88,6 +90,7 @@ impl Variant {
                 tuning,
                 memory,
                 free: free && matters(tuning),
+                streams: strategy.kind == Kind::Streamed,
             })
             .collect()
     }
@@ -195,12 +198,16 @@ impl Hooks for Body<'_> {
         self.prefetches
             .iter()
             .for_each(|prefetches| prefetches.before_loop(c, of));
+        if let Some(merges) = &self.merges {
+            return merges.lead(c, of);
+        }
         let (Tuning::Lanes(width), lanes) = (self.variant.tuning, c.plan.rewrites.lanes.get(&of)?)
         else {
             return None;
         };
         let until = c.b.count(c.value(c.plan.nest.trips[&of].last), 1);
-        Some(lanes::run(c, of, lanes, width, c.b.word(0), until))
+        let done = lanes::run(c, of, lanes, width, c.b.word(0), until);
+        Some(c.b.select(c.b.cmp(done, Pred::SLT, until), done, FINISHED))
     }
 
     fn skip(&mut self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
@@ -217,12 +224,15 @@ impl Hooks for Body<'_> {
             && g[of]
                 .parent
                 .is_some_and(|parent| plan.rewrites.lanes.contains_key(&parent));
+        let parallel = self.variant.free
+            && of == plan.nest.top
+            && !has_state
+            && self.variant.memory == Memory::Shared;
         Hints {
-            parallel: self.variant.free
-                && of == plan.nest.top
-                && !has_state
-                && self.variant.memory == Memory::Shared,
-            scalar: innermost && plan.is_indirect(g, of) || skips,
+            parallel,
+            scalar: innermost && plan.is_indirect(g, of)
+                || skips
+                || parallel && plan.is_order_fragile(g),
             rolled: skips
                 || rest
                 || matches!(self.variant.tuning, Tuning::Rolled | Tuning::Prefetch)
@@ -239,7 +249,7 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
         variant,
         strategy,
         merges: (variant.tuning == Tuning::Merge).then(|| Merges::new(c)),
-        terms: (strategy.kind == Kind::Streamed).then(|| Terms::new(c)),
+        terms: variant.streams.then(|| Terms::new(c)),
         prefetches: (variant.tuning == Tuning::Prefetch).then(|| Prefetches::new(c)),
         nowhere: (variant.memory == Memory::Masked)
             .then(|| b.stack(MAX_OWNED_BYTES as u64, MAX_OWNED_BYTES as u32)),
@@ -278,8 +288,14 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
     c.run(from, &mut body);
     body.terms.iter().for_each(|terms| terms.finish(c));
     for (&phi, &slot) in &layout.ends {
+        // A body that takes an ordered sum's steps itself is the only one to run.
+        let is_sum = matches!(plan.carried.kinds[&phi], Carry::Streamed(_));
         if c.keeps(phi) {
-            b.write(record, slot, c.pending(phi));
+            b.write(
+                if is_sum { c.params.whole } else { record },
+                slot,
+                c.pending(phi),
+            );
         }
     }
     layout
@@ -293,6 +309,7 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
         tuning: Tuning::Plain,
         memory: Memory::Private,
         free: false,
+        streams: false,
     };
     c.slice = Some(slice.clone());
     start_prepared(c);

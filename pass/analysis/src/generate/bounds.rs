@@ -180,7 +180,7 @@ pub fn with_range(c: &mut Copier, span: &Span, then: impl FnOnce(&mut Copier, Ra
     let b = c.b;
     let range = swept(c, span, &span.sweeps);
     match span.size {
-        Size::Fixed(bytes) if bytes > 0 => then(c, range),
+        Size::Fixed(bytes) if bytes > 0 || !span.sweeps.is_empty() => then(c, range),
         Size::Fixed(_) => {}
         Size::Varying(value) => b.when(b.cmp(c.value(value), Pred::Ne, 0), || then(c, range)),
     }
@@ -230,13 +230,7 @@ impl Run {
 
     pub fn add(&self, c: &mut Copier, span: &Span, gather: &Gather, hull: Hull) {
         let (b, g, top) = (c.b, c.g, c.plan.nest.top);
-        let (start, range) = (c.poly(&gather.start), swept(c, span, &span.sweeps));
-        let terms = [
-            range.lo,
-            range.hi,
-            c.poly(&gather.slope),
-            c.poly(&gather.run.stride),
-        ];
+        let (start, terms) = Run::describe(c, span, gather);
         let mut follows = b.cmp(
             b.add(b.get(self.start), b.mul(b.get(self.count), terms[3])),
             Pred::Eq,
@@ -264,6 +258,33 @@ impl Run {
             b.set(self.start, start);
             b.set(self.count, b.word(0));
         });
+        self.extend(c, gather, terms);
+    }
+
+    /// Scans one run on its own.
+    pub fn once(c: &mut Copier, span: &Span, gather: &Gather, hull: Hull) {
+        let run = Run::new(c.b);
+        let (start, terms) = Run::describe(c, span, gather);
+        c.b.set(run.start, start);
+        run.extend(c, gather, terms);
+        run.scan(c, gather, hull);
+    }
+
+    fn describe(c: &mut Copier, span: &Span, gather: &Gather) -> (Reg, [Reg; 4]) {
+        let (start, range) = (c.poly(&gather.start), swept(c, span, &span.sweeps));
+        (
+            start,
+            [
+                range.lo,
+                range.hi,
+                c.poly(&gather.slope),
+                c.poly(&gather.run.stride),
+            ],
+        )
+    }
+
+    fn extend(&self, c: &mut Copier, gather: &Gather, terms: [Reg; 4]) {
+        let b = c.b;
         self.terms
             .iter()
             .zip(terms)

@@ -38,6 +38,8 @@ impl Context {
     }
 }
 
+pub const FINISHED: i64 = -1;
+
 /// The parameters of a program.
 #[derive(Clone, Copy)]
 pub struct Params {
@@ -48,6 +50,8 @@ pub struct Params {
     pub whole: Reg,
     pub extra: Reg,
 }
+
+impl Hooks for () {}
 
 #[allow(unused_variables)]
 pub trait Hooks {
@@ -63,8 +67,8 @@ pub trait Hooks {
     fn block_end(&mut self, c: &mut Copier, block: Block) {}
     /// Runs on an edge, after the phis of its target are set.
     fn edge(&mut self, c: &mut Copier, from: Block, to: Block) {}
-    /// Runs before an inner loop. If nothing that the loop computes is used after it, it may run
-    /// the first iterations itself, and say how many.
+    /// Runs before an inner loop. It may run the first iterations itself, and say how many; or if
+    /// nothing that the loop computes is used after it, all of them, and say [`FINISHED`].
     fn lead(&mut self, c: &mut Copier<'_>, of: Loop) -> Option<Reg> {
         None
     }
@@ -370,19 +374,27 @@ impl<'a> Copier<'a> {
                 .exits(of)
                 .find(|&(from, _)| from == g[of].latch)
                 .expect("it is counted");
-            let (finished, onward) = (b.label(), b.label());
-            let last = self.value(self.plan.nest.trips[&of].last);
-            b.end(End::Branch(b.cmp(last, Pred::ULT, done), finished, onward));
-            b.go_on_at(finished);
-            self.follow(latch, exit, labels, hooks);
-            b.go_on_at(onward);
+            if !g
+                .phis(exit)
+                .any(|phi| g.defines(of, g.incoming(phi, latch)))
+            {
+                let (finished, onward) = (b.label(), b.label());
+                b.end(End::Branch(
+                    b.cmp(done, Pred::Eq, FINISHED),
+                    finished,
+                    onward,
+                ));
+                b.go_on_at(finished);
+                self.follow(latch, exit, labels, hooks);
+                b.go_on_at(onward);
+            }
             self.start_at(of, done);
         }
         b.end(End::Jump(label));
     }
 
     /// Sets the phis of `to` as the edge from `from` does.
-    fn cross(&mut self, from: Block, to: Block, hooks: &mut impl Hooks) {
+    pub fn cross(&mut self, from: Block, to: Block, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         if let Some(of) = g.headed_by(to) {
             let next = if g.contains(of, from) {

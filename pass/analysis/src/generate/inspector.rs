@@ -3,9 +3,10 @@
 use super::Layout;
 use super::bounds::{Hull, Range, Run, each_element, with_range};
 use super::copier::{Copier, Hooks};
+use super::stream::Terms;
 use crate::code::*;
 use crate::model::*;
-use crate::plan::{Inspection, Measure, Slot, Trace};
+use crate::plan::{Cells, Inspection, Measure, Slot, Trace};
 use crate::poly::Poly;
 use crate::prove::Scan;
 use crate::slice::Slice;
@@ -13,14 +14,79 @@ use crate::span::{Place, Span};
 use compass_abi::{COUNT_SLOT, Order};
 
 /// What is done with a span's range.
-enum Sink {
+enum Sink<'p> {
     Extend(Hull),
     Gather(Hull, Run),
     /// It extends what the iteration has written, which must stay in one piece.
     Written(Hull, Var),
     /// It must lie in what the iteration has written.
     Read(Hull, Var),
-    Report(u64),
+    /// It marks its cells as written in this iteration, or if the flag is given, they must be.
+    Cells(&'p Cells, Var, Option<Var>),
+    Report(&'p Terms, u64),
+}
+
+impl Sink<'_> {
+    fn take(&self, c: &mut Copier, range: Range) {
+        let b = c.b;
+        match *self {
+            Sink::Extend(hull) | Sink::Gather(hull, _) => hull.extend(b, range),
+            Sink::Written(hull, fine) => {
+                b.update(fine, Bin::And, hull.get(b).joins(b, range));
+                hull.extend(b, range);
+            }
+            Sink::Read(hull, fine) => {
+                let written = hull.get(b);
+                b.update(
+                    fine,
+                    Bin::And,
+                    b.and(
+                        b.cmp(written.lo, Pred::SLE, range.lo),
+                        b.cmp(range.hi, Pred::SLE, written.hi),
+                    ),
+                );
+            }
+            Sink::Cells(cells, written, fine) => {
+                let own = cell_mask(c, cells, range);
+                match fine {
+                    Some(fine) => b.update(
+                        fine,
+                        Bin::And,
+                        b.cmp(b.and(b.get(written), own), Pred::Eq, own),
+                    ),
+                    None => b.update(written, Bin::Or, own),
+                }
+            }
+            Sink::Report(terms, tag) => {
+                let iteration = c.value(c.g[c.plan.nest.top].counter);
+                terms.push(
+                    c,
+                    [iteration, range.lo, range.hi, b.word(tag as i64)]
+                        .into_iter()
+                        .zip(0..),
+                    4,
+                );
+            }
+        }
+    }
+}
+
+/// A bit for each cell in a range.
+fn cell_mask(c: &mut Copier, cells: &Cells, range: Range) -> Reg {
+    let (b, ty, start) = (c.b, Ty::Int(Cells::BITS), c.poly(&cells.start));
+    let bit = |address: Reg| {
+        let cell = b.bin(
+            Bin::LShr,
+            b.sub(address, start),
+            i64::from(cells.width.trailing_zeros()),
+        );
+        b.bin(
+            Bin::Shl,
+            b.int(ty, 1),
+            b.convert(b.umin(cell, i64::from(Cells::BITS - 1)), ty, Sign::Unsigned),
+        )
+    };
+    b.sub(bit(range.hi), bit(range.lo))
 }
 
 /// A hull that starts afresh in each iteration, and is then added to the chunk's.
@@ -33,7 +99,9 @@ struct PerIteration {
 
 #[derive(Default)]
 struct Probes<'p> {
-    spans: Vec<(&'p Span, Sink)>,
+    spans: Vec<(&'p Span, Sink<'p>)>,
+    /// Masks of cells: those that this iteration has written, and those that the chunk has.
+    masks: Vec<[Var; 2]>,
     iterations: Vec<PerIteration>,
     /// Hulls that must stay apart, and the check that fails otherwise.
     watched: Vec<(Hull, Hull, usize)>,
@@ -45,42 +113,24 @@ impl Probes<'_> {
         let mut fired = false;
         for (span, sink) in self.spans.iter().filter(|(span, _)| span.place == place) {
             fired = true;
-            if let (Sink::Gather(hull, run), Some(gather)) = (sink, &span.gather) {
-                run.add(c, span, gather, *hull);
-                continue;
-            }
-            with_range(c, span, |c, range| match *sink {
-                Sink::Extend(hull) | Sink::Gather(hull, _) => hull.extend(b, range),
-                Sink::Written(hull, fine) => {
-                    b.update(fine, Bin::And, hull.get(b).joins(b, range));
-                    hull.extend(b, range);
-                }
-                Sink::Read(hull, fine) => {
-                    let written = hull.get(b);
-                    b.update(
-                        fine,
-                        Bin::And,
-                        b.and(
-                            b.cmp(written.lo, Pred::SLE, range.lo),
-                            b.cmp(range.hi, Pred::SLE, written.hi),
-                        ),
-                    );
-                }
-                Sink::Report(tag) => {
-                    let iteration = c.value(c.g[c.plan.nest.top].counter);
-                    b.emit(
-                        Action::Runtime("compass_touch"),
-                        Ty::Void,
-                        &[
-                            c.params.extra,
-                            iteration,
-                            range.lo,
-                            range.hi,
-                            b.word(tag as i64),
-                        ],
-                    );
-                }
+            let own = span.gather.as_ref().map(|gather| {
+                (
+                    gather,
+                    if let Sink::Gather(hull, _) = sink {
+                        *hull
+                    } else {
+                        Hull::new(b)
+                    },
+                )
             });
+            match (sink, own) {
+                (Sink::Gather(_, run), Some((gather, hull))) => run.add(c, span, gather, hull),
+                (_, Some((gather, hull))) => {
+                    Run::once(c, span, gather, hull);
+                    sink.take(c, hull.get(b));
+                }
+                (_, None) => with_range(c, span, |c, range| sink.take(c, range)),
+            }
         }
         for &(first, second, check) in self.watched.iter().filter(|_| fired) {
             b.seldom(b.not(first.get(b).is_apart(b, second.get(b))), || {
@@ -117,12 +167,22 @@ impl Hooks for Probes<'_> {
             self.iterations
                 .iter()
                 .for_each(|hulls| hulls.own.set(c.b, Range::empty(c.b)));
+            self.masks
+                .iter()
+                .for_each(|&[own, _]| c.b.set(own, c.b.int(Ty::Int(Cells::BITS), 0)));
         }
     }
 
     fn block_end(&mut self, c: &mut Copier, block: Block) {
         let b = c.b;
         self.fire(c, Place::End(block));
+        for &[own, all] in self
+            .masks
+            .iter()
+            .filter(|_| block == c.g[c.plan.nest.top].latch)
+        {
+            b.update(all, Bin::Or, b.get(own));
+        }
         for PerIteration { own, all, flags } in self
             .iterations
             .iter()
@@ -155,7 +215,7 @@ pub fn start_prepared(c: &mut Copier) {
 
 pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
     let (b, g, record) = (c.b, c.g, c.params.record);
-    let mut probes = Probes::default();
+    let (mut probes, mut filled) = (Probes::default(), Vec::new());
     let mut kept: Vec<(Slot, Hull, Vec<Var>)> = Vec::new();
     for measure in &pass.measures {
         let all = Hull::new(b);
@@ -195,6 +255,33 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
             Measure::Covered {
                 writes,
                 reads,
+                cells: Some(cells),
+                slot,
+            } => {
+                let (masks, fine) = (
+                    [(); 2].map(|()| b.var(b.int(Ty::Int(Cells::BITS), 0))),
+                    b.var(b.truth(true)),
+                );
+                probes.spans.extend(
+                    reads
+                        .iter()
+                        .map(|span| (span, Sink::Cells(cells, masks[0], Some(fine)))),
+                );
+                probes.spans.extend(writes.iter().flat_map(|span| {
+                    [
+                        (span, Sink::Cells(cells, masks[0], None)),
+                        (span, Sink::Extend(all)),
+                    ]
+                }));
+                probes.masks.push(masks);
+                filled.push((cells, masks[1], all, fine));
+                kept.push((*slot, all, vec![fine]));
+            }
+            Measure::Value { value, slot } => b.write(record, *slot, c.poly(value)),
+            Measure::Covered {
+                writes,
+                reads,
+                cells: None,
                 slot,
             } => {
                 let (own, fine) = per_iteration(*slot, 1);
@@ -270,6 +357,10 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
         firsts.push((phi, first));
     }
     probes.sweep(c, &pass.slice);
+    for (cells, written, hull, fine) in filled {
+        let whole = b.cmp(cell_mask(c, cells, hull.get(b)), Pred::Eq, b.get(written));
+        b.update(fine, Bin::And, b.or(whole, hull.get(b).is_empty(b)));
+    }
     for (phi, first) in firsts.into_iter().filter(|_| finds_starts) {
         let last = c.pending(phi);
         let moved = if pass.order == Order::Chained {
@@ -301,6 +392,7 @@ fn sorted(c: &mut Copier, scan: &Scan, strict: bool, slot: Slot) {
     let count = b.add(b.sub(hi, lo), b.select(is_last, b.word(scan.lead() - 1), 0));
     // Flags as wide as the elements keep the vectorised loop in one register width.
     let [rises, falls] = [(); 2].map(|()| b.var(b.int(ty, -1)));
+    let order = if strict { Pred::SLT } else { Pred::SLE };
     let (start, stride) = (c.poly(&scan.address), c.poly(&scan.stride));
     each_element(
         b,
@@ -311,13 +403,9 @@ fn sorted(c: &mut Copier, scan: &Scan, strict: bool, slot: Slot) {
         |address, stride| {
             let (own, next) = (b.load(ty, address), b.load(ty, b.offset(address, stride)));
             let widen = |holds| b.convert(holds, ty, Sign::Signed);
-            b.update(
-                rises,
-                Bin::And,
-                widen(b.cmp(own, if strict { Pred::SLT } else { Pred::SLE }, next)),
-            );
-            if strict {
-                b.update(falls, Bin::And, widen(b.cmp(next, Pred::SLT, own)));
+            b.update(rises, Bin::And, widen(b.cmp(own, order, next)));
+            if strict || scan.descends() {
+                b.update(falls, Bin::And, widen(b.cmp(next, order, own)));
             }
         },
     );
@@ -326,10 +414,11 @@ fn sorted(c: &mut Copier, scan: &Scan, strict: bool, slot: Slot) {
 }
 
 pub fn report(c: &mut Copier, trace: &Trace) {
+    let terms = Terms::new(c);
     let spans = trace
         .spans
         .iter()
-        .map(|(span, tag)| (span, Sink::Report(*tag)))
+        .map(|(span, tag)| (span, Sink::Report(&terms, *tag)))
         .collect();
     start_prepared(c);
     Probes {
@@ -337,4 +426,5 @@ pub fn report(c: &mut Copier, trace: &Trace) {
         ..Probes::default()
     }
     .sweep(c, &trace.slice);
+    terms.finish(c);
 }

@@ -1,12 +1,12 @@
 //! Searches as merges.
 //!
-//! A search skips the iterations whose element is not the key, as they do nothing. It remembers
-//! how much of its list it has seen to be sorted, and where the last key was found. In that part
-//! it goes straight to the key, and past the rest once the elements are greater. Beyond it, it
-//! reads one element at a time, as the original does. So the list needs no check in advance, an
-//! unsorted list is merely slow, and no element is read that the original would not have read.
+//! A search skips the iterations whose element is not the key, as they do nothing. In a list that
+//! it has seen to be sorted, it goes on from where the last key was found. It sees that for itself,
+//! by reading only what the original loop reads, so it needs no guard, and an unsorted list is
+//! merely slow. Positions in a list are addresses.
 
-use super::copier::Copier;
+use super::builder::Builder;
+use super::copier::{Copier, FINISHED};
 use crate::code::*;
 use crate::model::*;
 use crate::plan::Search;
@@ -14,72 +14,163 @@ use std::collections::BTreeMap;
 
 /// After so many single steps towards a key, the rest of the way is bisected.
 const STEPS_BEFORE_BISECTING: i64 = 8;
+const ROLLED: Hints = Hints {
+    parallel: false,
+    scalar: true,
+    rolled: true,
+};
 
-/// The elements at addresses `start..sorted` do not decrease, and `start <= cursor <= sorted`.
+/// What a body remembers of one search's list. The elements at `start..sorted` are in order.
 struct State {
     start: Var,
     sorted: Var,
     cursor: Var,
+    /// For a list that is read whole: whether it rises strictly, and a key that all elements
+    /// from `first` to before the cursor are below.
+    strict: Var,
+    first: Var,
+    key: Var,
 }
 
 pub struct Merges(BTreeMap<Loop, State>);
 
-impl Merges {
-    pub fn new(c: &mut Copier) -> Merges {
-        let zero = || c.b.var(c.b.word(0));
-        let states = c.plan.rewrites.searches.keys().map(|&of| {
-            (
-                of,
-                State {
-                    start: zero(),
-                    sorted: zero(),
-                    cursor: zero(),
-                },
-            )
-        });
-        Merges(states.collect())
+/// One search, where its list is known.
+struct List<'a> {
+    b: &'a Builder,
+    g: &'a Graph,
+    search: &'a Search,
+    class: Option<u16>,
+    width: i64,
+    first: Reg,
+    last: Reg,
+}
+
+impl<'a> List<'a> {
+    fn new(c: &mut Copier<'a>, of: Loop) -> List<'a> {
+        let (b, g, plan) = (c.b, c.g, c.plan);
+        let search = &plan.rewrites.searches[&of];
+        let (width, first) = (i64::from(g[search.load].ty.bytes()), c.poly(&search.start));
+        let last = b.add(
+            first,
+            b.mul(b.umin(c.value(plan.nest.trips[&of].last), 1 << 56), width),
+        );
+        List {
+            b,
+            g,
+            search,
+            class: plan.classes.get(&search.load).copied(),
+            width,
+            first,
+            last,
+        }
     }
 
-    /// The first iteration from `counter` on that finds the key, or else the last.
-    pub fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+    fn read(&self, address: Reg) -> Reg {
+        let (b, g, Search { load, element, .. }) = (self.b, self.g, self.search);
+        let value = b.amend(b.load(g[*load].ty, address), |instr| {
+            instr.class = self.class
+        });
+        if element == load {
+            value
+        } else {
+            b.op(g[*element].op.clone(), g[*element].ty, &[value])
+        }
+    }
+
+    fn less(&self, left: Reg, right: Reg) -> Reg {
+        self.b.cmp(left, Pred::SLT, right)
+    }
+
+    fn iteration(&self, address: Reg) -> Reg {
+        self.b.bin(
+            Bin::LShr,
+            self.b.sub(address, self.first),
+            i64::from(self.width.trailing_zeros()),
+        )
+    }
+
+    /// Moves `at` to the first element that is not below the key, but no further than `end`.
+    fn advance(&self, at: Var, end: Reg, key: Reg) {
+        let (b, width) = (self.b, self.width);
+        let near = b.min(b.add(b.get(at), STEPS_BEFORE_BISECTING * width), end);
+        let arrived = b.label();
+        let steps = b.open();
+        b.leave_if(b.cmp(near, Pred::SLE, b.get(at)), steps.exit);
+        b.leave_if(b.not(self.less(self.read(b.get(at)), key)), arrived);
+        b.update(at, Bin::Add, width);
+        b.close(steps, ROLLED);
+
+        let above = b.var(end);
+        let halves = b.open();
+        b.leave_if(b.cmp(b.get(above), Pred::SLE, b.get(at)), halves.exit);
+        let middle = b.add(
+            b.get(at),
+            b.and(b.bin(Bin::LShr, b.sub(b.get(above), b.get(at)), 1), -width),
+        );
+        let is_less = self.less(self.read(middle), key);
+        b.set(at, b.select(is_less, b.add(middle, width), b.get(at)));
+        b.set(above, b.select(is_less, b.get(above), middle));
+        b.close(halves, ROLLED);
+        b.fall_to(arrived);
+    }
+}
+
+impl Merges {
+    pub fn new(c: &mut Copier) -> Merges {
         let (b, g) = (c.b, c.g);
+        let zero = |ty: Ty| b.var(b.int(ty, 0));
+        let state = |search: &Search| State {
+            start: zero(Ty::WORD),
+            sorted: zero(Ty::WORD),
+            cursor: zero(Ty::WORD),
+            strict: zero(Ty::BOOL),
+            first: zero(Ty::WORD),
+            key: zero(g[search.key].ty),
+        };
+        Merges(
+            c.plan
+                .rewrites
+                .searches
+                .iter()
+                .map(|(&of, search)| (of, state(search)))
+                .collect(),
+        )
+    }
+
+    /// Runs before each inner loop, for the searches that read their whole lists.
+    pub fn lead(&self, c: &mut Copier, of: Loop) -> Option<Reg> {
+        let searches = &c.plan.rewrites.searches;
+        for (&inner, search) in searches
+            .iter()
+            .filter(|(_, search)| search.whole_from == Some(of))
+        {
+            self.0[&inner].meet(&List::new(c, inner), search.whole_from != Some(inner));
+        }
+        searches.get(&of)?.whole_from?;
+        Some(self.0[&of].find(c, of))
+    }
+
+    /// For a search that may stop early: the first iteration from `counter` on that finds the key, or else the last.
+    pub fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+        let search = c
+            .plan
+            .rewrites
+            .searches
+            .get(&of)
+            .filter(|search| search.whole_from.is_none())?;
         let (
             State {
                 start,
                 sorted,
                 cursor,
+                ..
             },
-            Search {
-                load,
-                element,
-                key,
-                start: first,
-            },
-        ) = (self.0.get(&of)?, &c.plan.rewrites.searches[&of]);
-        let width = i64::from(g[*load].ty.bytes());
-        let (first, key) = (c.poly(first), c.value(*key));
-        let last = b.add(
-            first,
-            b.mul(b.umin(c.value(c.plan.nest.trips[&of].last), 1 << 56), width),
-        );
-        let read = |address: Reg| {
-            let value = b.amend(b.load(g[*load].ty, address), |instr| {
-                instr.class = c.plan.classes.get(load).copied()
-            });
-            if element == load {
-                value
-            } else {
-                b.op(g[*element].op.clone(), g[*element].ty, &[value])
-            }
-        };
-        let less = |left: Reg, right: Reg| b.cmp(left, Pred::SLT, right);
-        let (at, found) = (b.var(b.add(first, b.mul(counter, width))), b.label());
-        let rolled = Hints {
-            scalar: true,
-            rolled: true,
-            ..Hints::default()
-        };
-
+            list,
+            key,
+            b,
+        ) = (&self.0[&of], List::new(c, of), c.value(search.key), c.b);
+        let (width, less) = (list.width, |left, right| list.less(left, right));
+        let (at, found) = (b.var(b.add(list.first, b.mul(counter, width))), b.label());
         b.seldom(
             b.or(
                 less(b.get(at), b.get(*start)),
@@ -91,48 +182,28 @@ impl Merges {
                     .for_each(|&var| b.set(var, b.get(at)));
             },
         );
-        let known = b.min(b.get(*sorted), last);
+        let known = b.min(b.get(*sorted), list.last);
         b.when(less(b.get(at), known), || {
             let hint = b.min(b.get(*cursor), known);
             b.when(less(b.get(at), hint), || {
                 b.set(
                     at,
-                    b.select(less(read(b.sub(hint, width)), key), hint, b.get(at)),
+                    b.select(less(list.read(b.sub(hint, width)), key), hint, b.get(at)),
                 )
             });
-            let near = b.min(b.add(b.get(at), STEPS_BEFORE_BISECTING * width), known);
-            let arrived = b.label();
-            let steps = b.open();
-            b.leave_if(b.cmp(near, Pred::SLE, b.get(at)), steps.exit);
-            b.leave_if(b.not(less(read(b.get(at)), key)), arrived);
-            b.update(at, Bin::Add, width);
-            b.close(steps, rolled);
-
-            let above = b.var(known);
-            let halves = b.open();
-            b.leave_if(b.cmp(b.get(above), Pred::SLE, b.get(at)), halves.exit);
-            let middle = b.add(
-                b.get(at),
-                b.and(b.bin(Bin::LShr, b.sub(b.get(above), b.get(at)), 1), -width),
-            );
-            let is_less = less(read(middle), key);
-            b.set(at, b.select(is_less, b.add(middle, width), b.get(at)));
-            b.set(above, b.select(is_less, b.get(above), middle));
-            b.close(halves, rolled);
-
-            b.fall_to(arrived);
+            list.advance(at, known, key);
             b.set(*cursor, b.get(at));
             b.when(less(b.get(at), known), || {
-                b.leave_if(b.cmp(read(b.get(at)), Pred::Eq, key), found)
+                b.leave_if(b.cmp(list.read(b.get(at)), Pred::Eq, key), found)
             });
             b.set(at, known);
         });
-
+        // Beyond what is known to be sorted, it reads one element at a time.
         let walk = b.open();
-        b.leave_if(b.cmp(last, Pred::SLE, b.get(at)), walk.exit);
-        let (here, value) = (b.get(at), read(b.get(at)));
+        b.leave_if(b.cmp(list.last, Pred::SLE, b.get(at)), walk.exit);
+        let (here, value) = (b.get(at), list.read(b.get(at)));
         b.when(b.cmp(here, Pred::Eq, b.get(*sorted)), || {
-            let before = read(b.max(b.sub(here, width), b.get(*start)));
+            let before = list.read(b.max(b.sub(here, width), b.get(*start)));
             b.set(
                 *sorted,
                 b.select(less(value, before), here, b.add(here, width)),
@@ -140,12 +211,120 @@ impl Merges {
         });
         b.leave_if(b.cmp(value, Pred::Eq, key), walk.exit);
         b.update(at, Bin::Add, width);
-        b.close(walk, rolled);
+        b.close(walk, ROLLED);
         b.fall_to(found);
-        Some(b.bin(
-            Bin::LShr,
-            b.sub(b.get(at), first),
-            i64::from(width.trailing_zeros()),
-        ))
+        Some(list.iteration(b.get(at)))
+    }
+}
+
+impl State {
+    /// Takes up a list. If it is not part of the last one, checks its order. If `for_many`, all
+    /// searches until the next call are of this list.
+    fn meet(&self, list: &List, for_many: bool) {
+        let (b, end) = (list.b, list.b.add(list.last, list.width));
+        let is_new = b.or(
+            list.less(list.first, b.get(self.start)),
+            list.less(b.get(self.sorted), end),
+        );
+        let rewind = || {
+            let ty = list.g[list.search.key].ty;
+            b.set(self.first, list.first);
+            b.set(self.cursor, list.first);
+            b.set(self.key, b.int(ty, i64::MIN >> (64 - 8 * ty.bytes())));
+        };
+        b.when(is_new, || {
+            let rises = b.var(b.int(Ty::Int(32), -1));
+            b.each(
+                b.word(0),
+                list.iteration(list.last),
+                1,
+                Hints {
+                    rolled: true,
+                    ..Hints::default()
+                },
+                |at| {
+                    let own = b.add(list.first, b.mul(at, list.width));
+                    b.update(
+                        rises,
+                        Bin::And,
+                        b.convert(
+                            list.less(list.read(own), list.read(b.add(own, list.width))),
+                            Ty::Int(32),
+                            Sign::Signed,
+                        ),
+                    );
+                },
+            );
+            b.set(self.strict, b.cmp(b.get(rises), Pred::Ne, 0));
+            b.set(self.start, list.first);
+            b.set(self.sorted, end);
+            rewind();
+        });
+        if for_many {
+            return rewind();
+        }
+        b.when(b.cmp(b.get(self.first), Pred::Ne, list.first), rewind);
+        b.update(self.cursor, Bin::SMin, list.last);
+    }
+
+    /// Runs the one iteration that finds the key, if the list rises strictly. Returns the iteration
+    /// at which the loop itself goes on.
+    fn find(&self, c: &mut Copier, of: Loop) -> Reg {
+        let (b, g, list) = (c.b, c.g, List::new(c, of));
+        let (key, resume, done) = (c.value(list.search.key), b.var(b.word(0)), b.label());
+        let (sorted, step, missed) = (b.label(), b.label(), b.label());
+        b.end(End::Seldom(b.not(b.get(self.strict)), done, sorted));
+        b.go_on_at(sorted);
+        b.seldom(list.less(key, b.get(self.key)), || {
+            b.set(self.cursor, list.first)
+        });
+        b.set(self.key, key);
+        let last = c.value(c.plan.nest.trips[&of].last);
+        b.set(
+            resume,
+            if list.search.ends_idle {
+                b.word(FINISHED)
+            } else {
+                last
+            },
+        );
+
+        // In a merge the cursor seldom has to move: it steps past each element that is found.
+        let compare = |b: &Builder, moves: Label| {
+            let value = list.read(b.get(self.cursor));
+            b.leave_if(b.cmp(value, Pred::Eq, key), step);
+            b.end(End::Branch(
+                b.and(
+                    list.less(value, key),
+                    list.less(b.get(self.cursor), list.last),
+                ),
+                moves,
+                missed,
+            ));
+        };
+        let moves = b.label();
+        compare(b, moves);
+        b.go_on_at(moves);
+        b.update(self.cursor, Bin::Add, list.width);
+        list.advance(self.cursor, list.last, key);
+        compare(b, missed);
+
+        b.go_on_at(step);
+        let at = b.get(self.cursor);
+        if !list.search.ends_idle {
+            b.leave_if(b.cmp(at, Pred::Eq, list.last), done);
+        }
+        let outer = c.map.clone();
+        c.start_at(of, list.iteration(at));
+        c.iteration(of, &mut ());
+        c.cross(g[of].latch, g[of].header, &mut ());
+        c.map = outer;
+        // The key that stands for the cursor is now one more, unless the cursor cannot move.
+        let more = list.less(at, list.last);
+        b.set(self.cursor, b.select(more, b.add(at, list.width), at));
+        b.set(self.key, b.select(more, b.add(key, 1), key));
+        b.fall_to(missed);
+        b.fall_to(done);
+        b.get(resume)
     }
 }

@@ -170,6 +170,7 @@ impl Generator<'_> {
                 Word::Int(pass.order as u64),
                 Word::Program(run),
                 Word::Program(fold),
+                Word::Int(pass.share(self.g, &self.plan.nest)),
             ]
         };
         table(passes.iter().map(row).collect())

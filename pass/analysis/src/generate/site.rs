@@ -41,7 +41,7 @@ fn piece(name: &str) -> (Builder, [Var; 2]) {
     (b, shared)
 }
 
-/// The pieces for before the loop, after it, and before its window.
+/// The pieces for before the loop, after it, and wherever its window starts anew.
 pub fn place(
     g: &Graph,
     plan: &Plan,
@@ -50,11 +50,7 @@ pub fn place(
     alone: Option<Alone>,
 ) -> [Code; 3] {
     let (window, [_, token]) = piece("window");
-    if plan.window.is_some() && alone.is_none() {
-        let slot = window.stack(8, 8);
-        window.write(slot, 0, window.word(0));
-        window.set(token, slot);
-    }
+    window.write(window.get(token), 0, window.word(0));
     let (after, [ticket, _]) = piece("after");
     if alone.is_none() {
         let args = [
@@ -209,6 +205,13 @@ impl Site<'_> {
             });
         b.end(End::Skip(results.collect()));
         b.go_on_at(original);
+        if plan
+            .window
+            .as_ref()
+            .is_some_and(|window| window.original_writes)
+        {
+            b.write(b.get(token), 0, b.word(0));
+        }
     }
 }
 

@@ -59,13 +59,20 @@ impl Terms {
         else {
             return;
         };
-        let ((operands, words), at) = (term(c.g, steps[tag].1, steps.len() > 1), b.get(self.next));
-        if steps.len() > 1 {
-            b.write(at, 0, b.word(tag as i64));
-        }
-        operands
+        let (operands, words) = term(c.g, steps[tag].1, steps.len() > 1);
+        let tag = (steps.len() > 1).then(|| (b.word(tag as i64), 0));
+        let parts: Vec<_> = operands
             .into_iter()
-            .for_each(|(operand, slot)| b.write(at, slot, c.value(operand)));
+            .map(|(operand, slot)| (c.value(operand), slot))
+            .chain(tag)
+            .collect();
+        self.push(c, parts.into_iter(), words);
+    }
+
+    /// Appends a term of so many words.
+    pub fn push(&self, c: &Copier, parts: impl Iterator<Item = (Reg, Slot)>, words: Slot) {
+        let (b, at) = (c.b, c.b.get(self.next));
+        parts.for_each(|(part, slot)| b.write(at, slot, part));
         b.set(self.next, b.offset(at, 8 * i64::from(words)));
         b.seldom(b.cmp(self.full, Pred::ULT, b.get(self.next)), || {
             self.finish(c);

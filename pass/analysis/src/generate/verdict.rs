@@ -16,7 +16,7 @@ fn slots(measure: &Measure) -> (Option<Slot>, std::ops::Range<Slot>) {
         Measure::Ordered { slot, .. } => (Some(slot), slot + 2..slot + 4),
         Measure::Covered { slot, .. } => (Some(slot), slot + 2..slot + 3),
         Measure::Sorted { slot, .. } => (None, slot..slot + 2),
-        Measure::Starts => (None, 0..0),
+        Measure::Value { .. } | Measure::Starts => (None, 0..0),
     }
 }
 
@@ -59,6 +59,11 @@ pub fn fold(c: &mut Copier, layout: &Layout, pass: &Inspection, threads: bool) {
                     .get(at)
                     .map_or(both, |&holds| b.and(both, b.to_word(holds))),
             );
+        }
+    }
+    for measure in &pass.measures {
+        if let Measure::Value { slot, .. } = *measure {
+            b.write(whole, slot, b.read(Ty::WORD, record, slot));
         }
     }
     for (phi, &start) in starts() {

@@ -9,7 +9,7 @@ use crate::carried::Carry;
 use crate::code::Hints;
 use crate::facts::{Finder, Knowledge};
 use crate::host::Host;
-use crate::memory::{self, ByObject};
+use crate::memory::ByObject;
 use crate::nest::{self, Access};
 use crate::obstacle::Obstacle;
 use crate::prove::Prover;
@@ -141,6 +141,22 @@ fn is_worth_dispatch(g: &Graph, plan: &Plan, around: Option<Cover>, options: Opt
     if around == Some(Cover::Sure) || all_known && cost.is_some_and(|cost| cost < LEAST_COST) {
         return false;
     }
+    // A loop that only holds a search leaves it to the loops nearer to it, unless it needs next to no guard.
+    if plan.verdict == Verdict::Serial
+        && (!plan.guards[0].iter().all(Inspection::is_constant)
+            && g[top]
+                .children
+                .iter()
+                .any(|&child| !g[child].children.is_empty())
+            || g.family(top).iter().any(|&of| {
+                g.loops_around(g[of].header)
+                    .take_while(|&own| own != top)
+                    .count()
+                    > 3
+            }))
+    {
+        return false;
+    }
     if !options.threads {
         let Some(strategy) = crate::generate::standalone(plan) else {
             return false;
@@ -181,7 +197,7 @@ fn hints(g: &Graph, plan: &Plan) -> Option<Hints> {
         && !g.insts(top).any(|inst| g[inst].op == Op::Math);
     free.then(|| Hints {
         parallel: true,
-        scalar: g[top].children.is_empty() && plan.is_indirect(g, top),
+        scalar: g[top].children.is_empty() && plan.is_indirect(g, top) || plan.is_order_fragile(g),
         rolled: false,
     })
 }
@@ -328,18 +344,7 @@ fn finish(
             !access.writes && inspected.contains(&access.inst) && g.defines(nest.top, access.inst)
         })
         .collect();
-    let unwritten = |&around: &Loop| {
-        let mut writers = g.insts(around);
-        !writers.any(|writer| {
-            reads
-                .iter()
-                .any(|read| memory::may_write(g, host, writer, read.inst, Some(around)))
-        })
-    };
-    let window = g
-        .loops_around(g[nest.source].preheader)
-        .take_while(unwritten)
-        .last();
+    let window = Window::find(g, host, &nest, &reads);
     // Kept copies are compared in this order, each only if those before it are unchanged. That is
     // safe if no load decides what an earlier one reads in a later iteration.
     let inputs = inspector

@@ -6,6 +6,7 @@ use crate::carried::Carried;
 use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::obstacle::Obstacle;
+use crate::poly::Poly;
 use crate::prove::Scan;
 use crate::slice::{Need, Slice};
 use crate::span::{Place, Reach, Span};
@@ -21,8 +22,11 @@ pub enum Measure {
     Covered {
         writes: Vec<Span>,
         reads: Vec<Span>,
+        cells: Option<Cells>,
         slot: Slot,
     },
+    /// One slot: a word that is known before the loop.
+    Value { value: Poly, slot: Slot },
     /// Whether the elements rise, then whether they fall.
     Sorted {
         scan: Scan,
@@ -39,12 +43,59 @@ pub enum Measure {
     Starts,
 }
 
+/// A work array so small that one integer has a bit for each element. It can be written in any order.
+#[derive(Clone)]
+pub struct Cells {
+    pub start: Poly,
+    pub width: i64,
+}
+
+impl Cells {
+    pub const BITS: u32 = 128;
+
+    pub fn of<'a>(
+        g: &Graph,
+        array: Span,
+        mut accesses: impl Iterator<Item = &'a Access> + Clone,
+    ) -> Option<Cells> {
+        let crate::nest::Size::Fixed(bytes) = array.size else {
+            return None;
+        };
+        let width = accesses.clone().map(|access| access.fixed_size()).min()??;
+        let is_whole = |access: &Access| {
+            let mut steps = access
+                .form
+                .plus(&array.base, -1)
+                .terms()
+                .map(|(_, factor)| factor)
+                .chain(access.fixed_size())
+                .collect::<Vec<_>>()
+                .into_iter();
+            access
+                .form
+                .pointer(g)
+                .map(|(base, _)| Poly::leaf(base))
+                .as_ref()
+                == Some(&array.base)
+                && steps.all(|step| step % width == 0)
+        };
+        let fits = (width as u64).is_power_of_two() && bytes / width < Cells::BITS.into();
+        (fits && accesses.all(is_whole)).then_some(Cells {
+            start: array.base,
+            width,
+        })
+    }
+}
+
 impl Measure {
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
         let (first, second): (&[Span], &[Span]) = match self {
             Measure::Hull { spans, .. } | Measure::Ordered { spans, .. } => (spans, &[]),
             Measure::Covered { writes, reads, .. } => (writes, reads),
-            Measure::Sorted { .. } | Measure::Indexed { .. } | Measure::Starts => (&[], &[]),
+            Measure::Sorted { .. }
+            | Measure::Indexed { .. }
+            | Measure::Value { .. }
+            | Measure::Starts => (&[], &[]),
         };
         first.iter().chain(second)
     }
@@ -66,7 +117,7 @@ impl Measure {
             Measure::Hull { spans, .. } => spans
                 .iter()
                 .all(|span| span.place == Place::Chunk && span.gather.is_none()),
-            Measure::Indexed { .. } => true,
+            Measure::Indexed { .. } | Measure::Value { .. } => true,
             _ => false,
         }
     }
@@ -87,6 +138,32 @@ pub struct Inspection {
 }
 
 impl Inspection {
+    /// Its cost in hundredths of the loop's.
+    pub fn share(&self, g: &Graph, nest: &Nest) -> u64 {
+        let places = || {
+            self.measures
+                .iter()
+                .flat_map(Measure::spans)
+                .map(|span| span.place)
+        };
+        let probed = nest.cost(g, nest.top, &|inst| {
+            places().any(|place| place == Place::Before(inst))
+        });
+        let summed = places()
+            .filter(|place| matches!(place, Place::End(_)))
+            .count() as u64;
+        let scanned: Vec<_> = self.measures.iter().flat_map(Measure::scanned).collect();
+        let own = nest.cost(g, nest.top, &|inst| self.slice.values.contains(&inst))
+            + 2 * probed
+            + 2 * summed;
+        let all = nest.cost(g, nest.top, &|_| true).max(1);
+        (own.saturating_mul(100)
+            + nest
+                .cost(g, nest.top, &|inst| scanned.contains(&inst))
+                .saturating_mul(50))
+            / all
+    }
+
     pub fn is_constant(&self) -> bool {
         self.side_exit.is_none() && self.measures.iter().all(Measure::is_constant)
     }

@@ -12,17 +12,19 @@ mod report;
 mod rewrites;
 mod strategy;
 mod updates;
+mod window;
 
 pub use function::{Decision, Options, decide, describe_facts};
-pub use inspect::{Inspection, Measure};
+pub use inspect::{Cells, Inspection, Measure};
 pub use prefetch::{Limit, Prefetch};
 pub use rewrites::{Lanes, Rewrites, Search};
 pub use updates::MAX_OWNED_BYTES;
+pub use window::Window;
 
 use crate::carried::Carried;
 use crate::facts::FactId;
 use crate::model::*;
-use crate::nest::Nest;
+use crate::nest::{Access, Nest};
 use crate::prove::Scan;
 use crate::slice::Slice;
 use crate::span::Span;
@@ -125,8 +127,7 @@ pub struct Plan {
     /// Additions of partial sums, which may wrap where the whole sum does not.
     pub tallies: BTreeSet<Value>,
     pub inputs: Option<Trace>,
-    /// A loop around this one in which nothing writes what its guards and inspectors read.
-    pub window: Option<Loop>,
+    pub window: Option<Window>,
     pub facts: Vec<FactId>,
     pub audit: Option<Trace>,
     /// The facts, in words.
@@ -140,6 +141,36 @@ impl Plan {
             .iter()
             .flat_map(|strategy| strategy.guard.iter().chain(&strategy.late));
         self.guards.iter().flatten().chain(own)
+    }
+
+    /// Told that iterations are independent, the vectoriser groups strided accesses without
+    /// looking at their order within an iteration. Whether that could matter here.
+    pub fn is_order_fragile(&self, g: &Graph) -> bool {
+        let (accesses, top) = (&self.nest.accesses, self.nest.top);
+        let is_strided = |access: &Access| {
+            let stride = access
+                .form
+                .affine_in(g, top)
+                .and_then(|(_, stride)| stride.as_constant());
+            stride.is_none_or(|stride| stride != 0 && Some(stride.abs()) != access.fixed_size())
+        };
+        let may_meet = |write: &Access, other: &Access| {
+            let classes = self
+                .classes
+                .get(&write.inst)
+                .zip(self.classes.get(&other.inst));
+            let beside = write
+                .form
+                .plus(&other.form, -1)
+                .as_constant()
+                .zip(write.fixed_size().max(other.fixed_size()));
+            write.inst != other.inst
+                && !classes.is_some_and(|(&a, &b)| self.apart.contains(&(a, b)))
+                && beside.is_none_or(|(gap, size)| gap.unsigned_abs() < size as u64)
+        };
+        let mut writes = accesses.iter().filter(|access| access.writes);
+        accesses.iter().any(is_strided)
+            && writes.any(|write| accesses.iter().any(|other| may_meet(write, other)))
     }
 
     /// Whether an access has a subscript that was loaded from memory.

@@ -120,7 +120,10 @@ pub fn report(
         } else if options.threads {
             parts.push("too little work for threads".into());
         }
-        if plan.window.is_none() && plan.inputs.is_some() && plan.verdict != Verdict::Serial {
+        if plan.window.as_ref().is_none_or(|window| !window.is_quiet)
+            && plan.inputs.is_some()
+            && plan.verdict != Verdict::Serial
+        {
             report.help.push("if the index arrays stay the same between calls, COMPASS_FREEZE from compass.h lets the checks be reused".into());
         }
     }
@@ -162,7 +165,9 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
     let mut ways = Vec::new();
     for strategy in &plan.strategies {
         parts.extend(strategy.arrays.iter().filter_map(|array| match array.role {
-            Role::Scratch => Some(format!("each thread has its own {}", array_name(array))),
+            Role::Scratch | Role::Marker => {
+                Some(format!("each thread has its own {}", array_name(array)))
+            }
             Role::Tally => Some(format!(
                 "each thread counts into its own {}",
                 array_name(array)
@@ -198,7 +203,9 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
     if plan.verdict == Verdict::Guarded && !ways.is_empty() {
         parts.push(format!("otherwise {}", ways.join(", or ")));
     }
-    if plan.window.is_some() && plan.inspections().any(|pass| !pass.is_constant()) {
+    if plan.window.as_ref().is_some_and(|window| window.is_quiet)
+        && plan.inspections().any(|pass| !pass.is_constant())
+    {
         parts.push("checks are made once for the enclosing loop".into());
     }
     parts

@@ -34,6 +34,11 @@ pub struct Search {
     pub key: Value,
     /// The address of the first element.
     pub start: Poly,
+    /// If the loop always reads its whole list: the outermost loop, perhaps itself, at whose start
+    /// that list is known and sure to be read.
+    pub whole_from: Option<Loop>,
+    /// Nothing is left to do after the last iteration that finds the key.
+    pub ends_idle: bool,
 }
 
 impl Search {
@@ -83,11 +88,41 @@ impl Search {
         };
         let idle = g.dominates(g.block_of(load), g[of].latch)
             && miss.is_idle(&mut vec![g[of].header], &mut 0);
-        (adjacent && idle).then_some(Search {
+        if !adjacent || !idle {
+            return None;
+        }
+        let whole_from = nest
+            .exact_last(g, of)
+            .filter(|_| nest.side_exits.is_empty())
+            .and_then(|last| {
+                let is_known_before = |&inner: &Loop| {
+                    let outer = g[inner].parent.filter(|&outer| outer != nest.top)?;
+                    (g.always_runs(g[inner].preheader, outer)
+                        && !start.varies_in(g, outer)
+                        && !g.defines(outer, last))
+                    .then_some(outer)
+                };
+                std::iter::successors(Some(of), is_known_before).last()
+            });
+        let escapes = g
+            .insts(of)
+            .any(|inst| nest.users(inst).iter().any(|&user| !g.defines(of, user)));
+        // The last iteration is like the others if nothing but the latch asks whether it is the last.
+        let (compare, _) = miss.known[1];
+        let only_ends = nest.users(compare).is_empty()
+            && g[of]
+                .blocks
+                .iter()
+                .filter(|&&block| g[block].exit.condition() == Some(compare))
+                .count()
+                == 1;
+        Some(Search {
             load,
             element,
             key,
             start,
+            whole_from,
+            ends_idle: !escapes && only_ends,
         })
     }
 }

@@ -2,9 +2,9 @@
 
 use super::conflicts::{Conflict, Dependences};
 use super::guard::{self, Class, Overlaps, Use};
-use super::inspect::{Inspection, Inspector, Measure};
+use super::inspect::{Cells, Inspection, Inspector, Measure};
 use super::names::Names;
-use super::updates::{self, Indexed};
+use super::updates::{self, Indexed, Marker};
 use super::*;
 use crate::carried::Carry;
 use crate::nest::Access;
@@ -12,7 +12,7 @@ use crate::obstacle::Obstacle;
 use crate::prove::Offer;
 use crate::slice::Need;
 use crate::span::{Place, Reach};
-use compass_abi::{MAX_ARRAYS, WRITE_TAG};
+use compass_abi::{MAX_ARRAYS, Order, WRITE_TAG};
 
 /// The parts of a plan that borrow nothing.
 pub struct Draft {
@@ -181,9 +181,11 @@ impl<'a> Planner<'a> {
             tries.push(self.apart(conflicts.iter()).map(|guard| plain(kind, guard)));
         }
         if !streams
-            && conflicts
-                .iter()
-                .any(|conflict| conflict.stationary || conflict.tally.is_some())
+            && conflicts.iter().any(|conflict| {
+                conflict.stationary
+                    || conflict.tally.is_some()
+                    || Marker::find(g, nest, conflict).is_some()
+            })
         {
             tries.push(self.private());
         }
@@ -234,8 +236,10 @@ impl<'a> Planner<'a> {
         let stretch = |access: &Access| {
             let spans = Span::of(g, nest, [access].into_iter(), Reach::ITERATION);
             let whole = spans.iter().all(|span| {
-                span.block(g)
-                    .is_none_or(|block| g[block].owner == Some(nest.top))
+                span.gather.is_none()
+                    && span
+                        .block(g)
+                        .is_none_or(|block| g[block].owner == Some(nest.top))
             });
             whole
                 && (written(access)
@@ -291,7 +295,7 @@ impl<'a> Planner<'a> {
             if !others.is_empty() {
                 let slot = self.slots.take(2);
                 measures.push(Measure::Hull {
-                    spans: self.inspector.spans(others.into_iter(), Reach::ITERATION)?,
+                    spans: self.inspector.spans(others.into_iter(), Reach::HULL)?,
                     slot,
                 });
                 let beside = Test::All(vec![test, Test::Disjoint(hull, slot)]);
@@ -346,7 +350,10 @@ impl<'a> Planner<'a> {
             ]);
             self.check(test, format!("{name} is injective"))
         } else {
-            self.check(Test::Flag(slot), format!("{name} is monotone"))
+            self.check(
+                Test::Flag(slot + Slot::from(scan.descends())),
+                format!("{name} is monotone"),
+            )
         }
     }
 
@@ -367,6 +374,32 @@ impl<'a> Planner<'a> {
             spans: self.inspector.spans(writes, Reach::HULL)?,
             slot,
         });
+        Ok(slot)
+    }
+
+    /// The slots of a hull of all accesses to an array. Where the function made the array, that
+    /// needs no look at the subscripts.
+    fn bounds(
+        &mut self,
+        conflict: &Conflict,
+        measures: &mut Vec<Measure>,
+    ) -> Result<Slot, Obstacle> {
+        let Inspector { g, nest, .. } = self.inspector;
+        let writes_all = conflict.tally.is_some();
+        let spans = match Span::of_allocation(g, self.names.host, nest, conflict.array) {
+            _ if writes_all
+                && self
+                    .overlaps
+                    .footprints
+                    .contains_key(&(conflict.array, Use::Write)) =>
+            {
+                return self.write_hull(conflict, measures);
+            }
+            Some(span) => vec![span],
+            None => self.inspector.spans(conflict.accesses(nest), Reach::HULL)?,
+        };
+        let slot = self.slots.take(2);
+        measures.push(Measure::Hull { spans, slot });
         Ok(slot)
     }
 
@@ -399,7 +432,7 @@ impl<'a> Planner<'a> {
             if let Some(tally) = &conflict.tally {
                 array = Array {
                     role: Role::Tally,
-                    hull: self.write_hull(conflict, &mut measures)?,
+                    hull: self.bounds(conflict, &mut measures)?,
                     width: tally.width,
                     ..array
                 };
@@ -411,6 +444,20 @@ impl<'a> Planner<'a> {
                     };
                     cursors.push((tally, arrays.len()));
                 }
+            } else if let Some(marker) = Marker::find(g, nest, conflict) {
+                let (hull, range) = (self.bounds(conflict, &mut measures)?, self.slots.take(1));
+                measures.push(Measure::Value {
+                    value: marker.first.clone(),
+                    slot: range,
+                });
+                array = Array {
+                    role: Role::Marker,
+                    hull,
+                    width: marker.width,
+                    step: marker.step,
+                    range,
+                    ..array
+                };
             } else if conflict.stationary {
                 array.hull = self.covered(conflict, &mut measures, &mut checks)?;
             } else {
@@ -547,6 +594,29 @@ impl<'a> Planner<'a> {
             let single = self.inspector.spans(single.into_iter(), Reach::EXACT)?;
             Ok([self.inspector.spans(summed.into_iter(), reach)?, single].concat())
         };
+        if let Some(span) = Span::of_allocation(g, self.names.host, nest, conflict.array)
+            && let Some(cells) = Cells::of(g, span, conflict.accesses(nest))
+        {
+            let [writes, reads] = [true, false].map(|writes| {
+                self.inspector.spans(
+                    conflict
+                        .accesses(nest)
+                        .filter(|access| access.writes == writes),
+                    Reach::EXACT,
+                )
+            });
+            return Ok(self.coverage(
+                conflict,
+                Measure::Covered {
+                    writes: writes?,
+                    reads: reads?,
+                    cells: Some(cells),
+                    slot: self.slots.used,
+                },
+                measures,
+                checks,
+            ));
+        }
         let writes = spans(
             true,
             Reach {
@@ -561,18 +631,35 @@ impl<'a> Planner<'a> {
                 ..Reach::ITERATION
             },
         )?;
+        Ok(self.coverage(
+            conflict,
+            Measure::Covered {
+                writes,
+                reads,
+                cells: None,
+                slot: self.slots.used,
+            },
+            measures,
+            checks,
+        ))
+    }
+
+    /// Adds a measure that starts at the next free slot, and its check.
+    fn coverage(
+        &mut self,
+        conflict: &Conflict,
+        measure: Measure,
+        measures: &mut Vec<Measure>,
+        checks: &mut Vec<usize>,
+    ) -> Slot {
         let slot = self.slots.take(3);
-        measures.push(Measure::Covered {
-            writes,
-            reads,
-            slot,
-        });
-        let name = self.names.array(conflict.example(nest).0);
+        measures.push(measure);
+        let name = self.names.array(conflict.example(self.inspector.nest).0);
         checks.push(self.check(
             Test::Flag(slot + 2),
             format!("each iteration writes what it reads of {name}"),
         ));
-        Ok(slot)
+        slot
     }
 
     fn owned(&mut self) -> Result<Strategy, Obstacle> {
@@ -588,10 +675,13 @@ impl<'a> Planner<'a> {
                 range: 0,
             });
         }
+        // Owners need each chunk's own hull.
+        let mut guard = self.pass(measures, Vec::new())?;
+        guard.iter_mut().for_each(|pass| pass.order = Order::Any);
         Ok(Strategy {
             arrays,
             helper: Helper::Masked,
-            ..plain(Kind::Owned, self.pass(measures, Vec::new())?)
+            ..plain(Kind::Owned, guard)
         })
     }
 

@@ -1,7 +1,9 @@
 //! Accesses that change an element by looking at that element alone.
 
+use super::conflicts::Conflict;
 use crate::model::*;
 use crate::nest::{Access, Nest};
+use crate::poly::Poly;
 use std::collections::BTreeSet;
 
 /// The widest element that a thread can skip the update of.
@@ -45,9 +47,9 @@ impl Tally {
                 (Op::Bin(Bin::Sub), &[a, b]) if a == load.inst && b != a => (b, -1),
                 _ => return None,
             };
-            used |= [load.inst, sum]
-                .iter()
-                .any(|&value| nest.users(value).len() > 1 || nest.is_result(value));
+            used |= [load.inst, sum].iter().any(|&value| {
+                nest.users(value).len() > 1 || nest.is_result(value) || nest.is_condition(value)
+            });
             steps.insert(g.as_int(added).map(|added| added.saturating_mul(sign)));
             updates.push([load.inst, sum, store.inst]);
         }
@@ -101,7 +103,7 @@ impl Tally {
 /// The addresses `base + slope * cursor + (low..high)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Indexed {
-    pub base: crate::poly::Poly,
+    pub base: Poly,
     pub slope: i64,
     pub low: i64,
     pub high: i64,
@@ -170,4 +172,80 @@ fn only_returns(g: &Graph, nest: &Nest, load: &Access) -> bool {
         }
     }
     true
+}
+
+/// An array of stamps: each iteration stores only its own, and asks of an element only whether it
+/// holds that. Stamps rise, so on a copy that starts below them all the answers are the same.
+pub struct Marker {
+    pub width: u32,
+    /// The first iteration's stamp, and how much greater each is than the last.
+    pub first: Poly,
+    pub step: i64,
+}
+
+impl Marker {
+    pub fn find(g: &Graph, nest: &Nest, conflict: &Conflict) -> Option<Marker> {
+        let store = conflict
+            .accesses(nest)
+            .find(|access| access.writes)
+            .filter(|write| g[write.inst].op.is_store())?;
+        let stamp = g[store.inst].args[1];
+        let (Ty::Int(bits @ (32 | 64)), form) = (g[stamp].ty, nest.forms.of(g, stamp)) else {
+            return None;
+        };
+        let (first, step) = form.affine_in(g, nest.top)?;
+        // The runtime checks that stamps are not negative and do not wrap, and then widening them changes nothing.
+        let is_stamp = |value: Value| nest.forms.of(g, value) == form;
+        let only_tested = |value: Value, widened: &dyn Fn(Value) -> bool| {
+            let is_test = |user: Value| match (&g[user].op, &g[user].args[..]) {
+                (&Op::Cmp(pred), &[left, right]) => {
+                    let (pred, other) = if left == value {
+                        (pred, right)
+                    } else {
+                        (pred.swapped(), left)
+                    };
+                    is_stamp(other)
+                        && matches!(
+                            pred,
+                            Pred::Eq | Pred::Ne | Pred::Lt(Sign::Signed) | Pred::Ge(Sign::Signed)
+                        )
+                }
+                (Op::Cast(Cast::Extend(_)), _) => widened(user),
+                _ => false,
+            };
+            !nest.is_result(value)
+                && !nest.is_condition(value)
+                && nest.users(value).iter().all(|&user| is_test(user))
+        };
+        let is_wide_test = |wide: Value| {
+            let signed = g[wide].op == Op::Cast(Cast::Extend(Sign::Signed));
+            let equates = nest
+                .users(wide)
+                .iter()
+                .all(|&user| matches!(g[user].op, Op::Cmp(Pred::Eq | Pred::Ne)));
+            (signed || equates) && only_tested(wide, &|_| false)
+        };
+        let fits = |access: &Access| match g[access.inst].op {
+            Op::Store { align } => {
+                align >= bits / 8
+                    && g[g[access.inst].args[1]].ty == Ty::Int(bits)
+                    && is_stamp(g[access.inst].args[1])
+            }
+            Op::Load { align } => {
+                align >= bits / 8
+                    && g[access.inst].ty == Ty::Int(bits)
+                    && only_tested(access.inst, &is_wide_test)
+            }
+            _ => false,
+        };
+        let step = step
+            .as_constant()
+            .filter(|step| (1..1 << 16).contains(step))?;
+        let is_read = conflict.accesses(nest).any(|access| !access.writes);
+        (is_read && conflict.accesses(nest).all(fits)).then_some(Marker {
+            width: bits / 8,
+            first,
+            step,
+        })
+    }
 }

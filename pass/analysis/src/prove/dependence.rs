@@ -21,6 +21,11 @@ pub struct Scan {
 }
 
 impl Scan {
+    /// Whether the loop reads them from the highest address down.
+    pub fn descends(&self) -> bool {
+        self.stride.as_constant().is_some_and(|stride| stride < 0)
+    }
+
     /// How many more elements there are than iterations.
     pub fn lead(&self) -> i64 {
         self.loads.iter().map(|&(_, lead)| lead).max().unwrap_or(0)
@@ -235,6 +240,7 @@ impl<'c> Query<'_, 'c> {
             .iter()
             .flat_map(|a| elements.iter().map(move |b| (a, b)));
         let claims = pairs.map(|((a_at, a), (b_at, b))| match offer {
+            Offer::Monotone(_) if scan.descends() => a_at.le(b_at).implies(&a.ge(b)),
             Offer::Monotone(_) => a_at.le(b_at).implies(&a.le(b)),
             _ => a_at.lt(b_at).implies(&!a._eq(b)),
         });

@@ -103,16 +103,16 @@ fn constant(module: Module, links: &Links, word: &Word) -> Val {
     }
 }
 
-/// Where a loop's pieces go. Placing one loop's pieces moves terminators, but leaves each that
-/// another loop names at the end of a block with the same role.
+/// Where a loop's pieces go. Placing a piece moves a terminator, but leaves it at the end of a
+/// block with the same role.
 pub struct Site<'a> {
     code: &'a Outlined,
     links: Links,
     start: Option<Location>,
-    /// The terminators of the preheader, the latch and the window's preheader.
+    /// The terminators of the preheader, the latch and the blocks that end the loop's window.
     entry: Val,
     latch: Val,
-    window: Option<Val>,
+    resets: Vec<Val>,
     exit: Bb,
 }
 
@@ -126,49 +126,70 @@ impl<'a> Site<'a> {
     ) -> Self {
         let end = |own: Block| block(g, own).terminator();
         let source = &g[plan.nest.source];
-        let window = plan.window.map(|around| end(g[around].preheader));
+        let resets = plan
+            .window
+            .iter()
+            .flat_map(|window| &window.resets)
+            .filter(|_| links.descriptor.is_some());
+        let resets = resets.map(|&reset| end(reset)).collect();
         Site {
             code,
             links,
             start,
             entry: end(source.preheader),
             latch: end(source.latch),
-            window,
+            resets,
             exit: block(g, plan.nest.end),
         }
     }
 
-    /// Returns the stack slots of the pieces' variables.
-    pub fn place(&self, module: Module, g: &Graph) -> Vec<Val> {
-        let (function, b) = (self.exit.function(), Builder::new(module));
-        b.before(function.insts().next().expect("it has a body"));
-        let shared = [Ty::WORD, Ty::Ptr].map(|ty| b.variable(module.ty(ty)));
-        let mut variables = shared.to_vec();
-        let mut write = |code: &Code, at: Bb| {
-            let resume = at.cut_end();
-            let writer = Writer {
-                module,
-                function,
-                links: &self.links,
-                fallback: self.start.or(self.entry.location()),
-                shared: &shared,
-            };
-            variables.extend(writer.write(code, at, &mut |b, skipped| {
-                let Some((from, results)) = skipped else {
-                    b.jump(resume);
-                    return;
-                };
-                b.jump(self.exit);
+    /// Returns the stack slots of the piece's own variables.
+    fn write(&self, module: Module, g: &Graph, code: &Code, at: Bb, shared: &[Val]) -> Vec<Val> {
+        let resume = at.cut_end();
+        let writer = Writer {
+            module,
+            function: at.function(),
+            links: &self.links,
+            fallback: self.start.or(self.entry.location()),
+            shared,
+        };
+        writer.write(code, at, &mut |b, skipped| {
+            b.jump(if skipped.is_some() { self.exit } else { resume });
+            for (from, results) in skipped.into_iter() {
                 results.into_iter().for_each(|(phi, value)| {
                     Val::of(g[phi].origin.expect("it was lifted")).add_incoming(from, value)
                 });
-            }));
-        };
-        write(&self.code.after, self.latch.block().split_edge(self.exit));
-        self.window
-            .into_iter()
-            .for_each(|end| write(&self.code.window, end.block()));
-        write(&self.code.before, self.entry.block());
-        variables
+            }
+        })
     }
+}
+
+/// Places the pieces of a function's loops.
+pub fn place(module: Module, function: Function, g: &Graph, sites: &[Site]) {
+    let b = Builder::new(module);
+    b.before(function.insts().next().expect("it has a body"));
+    let share = |_| {
+        let [ticket, token] = [Ty::WORD, Ty::Ptr].map(|ty| b.variable(module.ty(ty)));
+        b.store(token, b.stack(8, 8), 8, false);
+        [ticket, token]
+    };
+    let shared: Vec<_> = sites.iter().map(share).collect();
+    let mut variables = shared.concat();
+    // A window must end before the loop that ends it is dispatched.
+    for (site, shared) in sites.iter().zip(&shared) {
+        site.resets.iter().for_each(|end| {
+            variables.extend(site.write(module, g, &site.code.window, end.block(), shared))
+        });
+    }
+    for (site, shared) in sites.iter().zip(&shared) {
+        variables.extend(site.write(
+            module,
+            g,
+            &site.code.after,
+            site.latch.block().split_edge(site.exit),
+            shared,
+        ));
+        variables.extend(site.write(module, g, &site.code.before, site.entry.block(), shared));
+    }
+    function.promote(&variables);
 }

@@ -312,6 +312,25 @@ impl Function {
         }
     }
 
+    /// The value of a string attribute.
+    pub fn setting(self, attribute: &str) -> Option<String> {
+        let found = unsafe {
+            LLVMGetStringAttributeAtIndex(
+                self.0.0,
+                LLVMAttributeFunctionIndex,
+                attribute.as_ptr().cast(),
+                attribute.len() as u32,
+            )
+        };
+        let mut length = 0;
+        (!found.is_null()).then(|| unsafe {
+            super::string(
+                LLVMGetStringAttributeValue(found, &mut length),
+                length as usize,
+            )
+        })
+    }
+
     /// Adds an attribute that has no value, to a parameter or else to the function.
     pub fn add(self, attribute: &str, param: Option<u32>) {
         let (name, length) = (attribute.as_ptr().cast(), attribute.len());

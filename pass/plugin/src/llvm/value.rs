@@ -35,6 +35,7 @@ unsafe extern "C" {
     fn compass_is_thread_dependent(constant: Val) -> bool;
     fn compass_string(value: Val, sink: *mut c_void) -> bool;
     fn compass_slot_bytes(slot: Val) -> i64;
+    fn compass_global_bytes(value: Val) -> i64;
     fn compass_can_inline(call: Val) -> bool;
     fn compass_inline(call: Val) -> bool;
     fn compass_variable(value: Val, sink: *mut c_void);
@@ -230,6 +231,11 @@ impl Val {
             .is(LLVMOpcode::LLVMAlloca)
             .then(|| unsafe { compass_slot_bytes(self) })?;
         Some((bytes.try_into().ok()?, unsafe { LLVMGetAlignment(self.0) }))
+    }
+
+    /// The bytes of a global variable that is defined here for good.
+    pub fn global_bytes(self) -> Option<u64> {
+        unsafe { compass_global_bytes(self) }.try_into().ok()
     }
 
     /// What an address computation adds to its first operand: a constant, and indices with their scales.
