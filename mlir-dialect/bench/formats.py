@@ -111,7 +111,9 @@ def print_row(row: Row) -> None:
     times = row["contenders"]
     tuned, plain = times["tuned"], times["openmp"]["seconds"]
     ratios = [f"{speedup(row, peer):.2f}" if peer in times else "-" for peer in PEERS]
-    setups = [f"{times[who]['setup'] / plain:.0f}" if who in times else "-" for who in ["tuned", "mkl"]]
+    setups = [
+        f"{times[who]['setup'] / plain:.0f}" if who in times else "-" for who in ["tuned", "mkl"]
+    ]
     limit = f"{row['csr_bytes'] / times['read']['seconds'] / 1e9:.0f}" if "read" in times else "-"
     cells = [row["entries"], f"{tuned['seconds'] * 1e6:.2f}", *ratios, limit]
     cells += [f"{tuned['bytes'] / tuned['seconds'] / 1e9:.0f}", *setups]
@@ -135,7 +137,10 @@ def section(bench: Bench, title: str, kernel: str, matrices: list[str]) -> list[
         print_row(rows[-1])
     for name, summary in [("geometric mean", geometric_mean), ("least", min)]:
         known = rows[0]["contenders"]
-        ratios = [f"{summary([speedup(row, p) for row in rows]):.2f}" if p in known else "-" for p in PEERS]
+        ratios = [
+            f"{summary([speedup(row, p) for row in rows]):.2f}" if p in known else "-"
+            for p in PEERS
+        ]
         print_line(name, ["", "", *ratios])
     print()
     return rows
@@ -144,7 +149,9 @@ def section(bench: Bench, title: str, kernel: str, matrices: list[str]) -> list[
 def main() -> None:
     parser = argparse.ArgumentParser(prog="formats", description=__doc__)
     add = parser.add_argument
-    add("matrices", nargs="*", help=f"Matrix Market files, or some of: {', '.join(LARGE)} (default)")
+    add(
+        "matrices", nargs="*", help=f"Matrix Market files, or some of: {', '.join(LARGE)} (default)"
+    )
     add("--kernel", choices=["spmv", "spmm-symmetric"], help="default: both")
     add("--mkl", type=Path, default=Path(os.environ.get("MKLROOT", sys.prefix)), metavar="PREFIX")
     add("--build", type=Path, default=ROOT / "build", metavar="DIR")

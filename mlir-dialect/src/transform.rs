@@ -19,7 +19,8 @@ Transforms, applied from left to right:
                            tile=8 compact-and-pad                         is sliced ELL
   compact                keep the tiles that have entries, as lists:
                            make-dense tile=4096x4096 compact              is CSB
-  format=F               go straight to csr, csc, coo, bcsr:RxC, csb:RxC, sell:R or dia:R
+  format=F               go straight to csr, csc, coo, bcsr:RxC, csb:RxC, sell:R,
+                         sell_sorted:R or dia:R
   sort-rows              sort the rows of sliced ELL by length, within each panel
   split=F                give the entries that the format leaves a second format
   index=i32|i16|rel16    16-bit columns: absolute, or relative to the row

@@ -10,7 +10,7 @@ use crate::{
 
 /// How far ahead of their use values are fetched, in bytes.
 const AHEAD: i64 = 384;
-/// Entries of a list that go through the body together.
+/// Entries of a list or a long row that go through the body together.
 const BATCH: i64 = 8;
 /// Rows of the caller's arrays that are reset and updated together.
 const PLAIN_PANEL: i64 = 512;
@@ -104,6 +104,7 @@ impl<'a> Kernel<'a, '_> {
         match part.format.kind {
             Kind::Coo | Kind::Csb => self.list(&arrays, stored.bases().get(), first_row, actions),
             Kind::Dense | Kind::Skewed => self.dense(&arrays, first_row, actions),
+            _ if part.format.slots() == 1 => self.rows(&arrays, first_row, actions),
             _ => self.slices(&arrays, first_row, actions),
         }
     }
@@ -160,6 +161,34 @@ impl<'a> Kernel<'a, '_> {
         }
     }
 
+    /// `lanes` consecutive entries of a format that has no padding.
+    fn batch(
+        &self,
+        arrays: &Arrays<'a>,
+        entry: V<'a>,
+        lanes: usize,
+        row: Lanes<'a>,
+        column: Lanes<'a>,
+    ) -> Group<'a> {
+        let (b, values) = (self.b, arrays.part.values);
+        let stored = b.ty(&self.layout.stored_type(values));
+        let address = arrays.values.offset(stored, entry);
+        if lanes > 1 {
+            address.offset_bytes(AHEAD).prefetch();
+        }
+        let position = arrays
+            .positions
+            .map(|positions| self.offsets(b.int(0), positions, entry, lanes));
+        Group {
+            row,
+            column,
+            bits: address.load(b.shaped(stored, lanes)),
+            values,
+            position,
+            padded: false,
+        }
+    }
+
     fn offsets(&self, base: V<'a>, array: Array<'a>, first: V<'a>, lanes: usize) -> Lanes<'a> {
         Lanes::Offsets(
             base,
@@ -170,8 +199,7 @@ impl<'a> Kernel<'a, '_> {
     }
 
     fn list(&self, arrays: &Arrays<'a>, bases: Array<'a>, first_row: V<'a>, actions: &[Action]) {
-        let (b, values) = (self.b, arrays.part.values);
-        let stored = b.ty(&self.layout.stored_type(values));
+        let b = self.b;
         b.each(0, arrays.count, |tile| {
             let base = bases.get(tile);
             let visit = |entry: V<'a>, lanes: usize| {
@@ -189,23 +217,9 @@ impl<'a> Kernel<'a, '_> {
                     ),
                 };
 
-                let bits = arrays
-                    .values
-                    .offset(stored, entry)
-                    .load(b.shaped(stored, lanes));
-                let position = arrays
-                    .positions
-                    .map(|positions| self.offsets(b.int(0), positions, entry, lanes));
                 self.apply(
                     actions,
-                    &Group {
-                        row,
-                        column,
-                        bits,
-                        values,
-                        position,
-                        padded: false,
-                    },
+                    &self.batch(arrays, entry, lanes, row, column),
                     None,
                 );
             };
@@ -215,11 +229,6 @@ impl<'a> Kernel<'a, '_> {
                 let (start, last) = (first, end - (end - first) % BATCH);
                 let next = bases.get((tile + 1).min(arrays.count - 1));
                 b.each_by(start, last, BATCH, |entry| {
-                    arrays
-                        .values
-                        .offset(stored, entry)
-                        .offset_bytes(AHEAD)
-                        .prefetch();
                     self.prefetch_tile(arrays.part, actions, next, (entry - start) / BATCH);
                     visit(entry, BATCH as usize);
                 });
@@ -291,6 +300,38 @@ impl<'a> Kernel<'a, '_> {
         });
     }
 
+    /// Slices of one row, as in CSR. A long row goes in batches, whose lanes keep separate totals.
+    fn rows(&self, arrays: &Arrays<'a>, first_row: V<'a>, actions: &[Action]) {
+        let b = self.b;
+        let (own, far) = divide(actions);
+        b.each(0, arrays.count, |rank| {
+            let sorted = arrays.part.format.kind == Kind::SellSorted;
+            let row = Lanes::Same(first_row + if sorted { arrays.rows.get(rank) } else { rank });
+            let origin = arrays
+                .part
+                .origin(first_row + rank, || unreachable!("rows have no tiles"));
+            let walk = |first: V<'a>, end: V<'a>, lanes: usize| {
+                self.with_window(&own, &row, lanes, |window| {
+                    b.each_by(first, end, lanes as i64, |entry| {
+                        let columns = self.offsets(origin, arrays.index, entry, lanes);
+                        let group = self.batch(arrays, entry, lanes, row.clone(), columns);
+                        self.apply(&own, &group, Some((window, Lanes::Run(b.int(0)))));
+                        self.apply(&far, &group, None);
+                    });
+                });
+            };
+            let (first, end) = arrays.starts.span(rank);
+            let next = b.counter(first);
+            if self.body.is_lanewise() {
+                b.when((end - first).ge(2 * BATCH), || {
+                    next.set(end - (end - first) % BATCH);
+                    walk(first, next.get(), BATCH as usize);
+                });
+            }
+            b.when(next.get().lt(end), || walk(next.get(), end, 1));
+        });
+    }
+
     fn slices(&self, arrays: &Arrays<'a>, first_row: V<'a>, actions: &[Action]) {
         let (b, format) = (self.b, arrays.part.format);
         let height = format.height();
@@ -332,7 +373,7 @@ impl<'a> Kernel<'a, '_> {
                 let columns = match format.kind {
                     _ if format.gathers() => self.offsets(origin, arrays.index, first, height),
                     Kind::Dia => Lanes::Run(leading()),
-                    _ if breadth == 1 && height == 1 => self.offsets(origin, arrays.index, step, 1),
+
                     _ => Lanes::Same(leading() + across as i64),
                 };
                 self.group(arrays, step, across, rows.clone(), columns)

@@ -55,7 +55,8 @@ pub fn cut<'a>(layout: &Layout, plan: Plan<'a>, sources: &[Source<'a>]) -> V<'a>
     let total = (plan.entries().get() * sources.len() as i64 + rows).max(1);
 
     let mut wanted = (total / THREAD_WEIGHT)
-        .min(FEW_DOMAINS)
+        .min(2)
+        .max((total / (3 * THREAD_WEIGHT)).min(FEW_DOMAINS))
         .max(total / limits.weight.max(1 << 18));
     if layout.domains > 0 {
         wanted = wanted.min(i64::from(layout.domains));

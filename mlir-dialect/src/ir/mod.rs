@@ -14,7 +14,7 @@ pub use raw::*;
 pub use value::{Int, V};
 
 use melior::ir::{
-    BlockLike, BlockRef, OperationRef, RegionLike, Value,
+    BlockLike, BlockRef, OperationRef, RegionLike, TypeLike, Value, ValueLike,
     attribute::{FlatSymbolRefAttribute, IntegerAttribute, StringAttribute, TypeAttribute},
     operation::{OperationLike, OperationResult},
     r#type::FunctionType,
@@ -114,8 +114,9 @@ pub fn function_type<'a>(function: Op<'a>) -> FunctionType<'a> {
         .expect("a func.func has a function type")
 }
 
+/// Whether `value` is an `arith.constant` that is not a memref, and so is free to copy.
 pub fn is_constant(value: Val) -> bool {
-    definition(value).is_some_and(|op| name(op) == "arith.constant")
+    !value.r#type().is_mem_ref() && definition(value).is_some_and(|op| name(op) == "arith.constant")
 }
 
 pub fn callee(call: Op) -> Option<String> {

@@ -49,7 +49,7 @@ pub fn shortlist(
         }
     } else {
         if matrix.diagonal_fill > 0.55 {
-            add("format=dia:16".into(), false);
+            add("format=dia:16".into(), matrix.diagonal_fill < 0.9);
             add("format=dia:32".into(), true);
         }
         if matrix.slice_fill > 0.8 {
@@ -59,6 +59,12 @@ pub fn shortlist(
             add(format!("format=sell:8 sort-rows{index}"), false);
             let other = if matrix.entries < 1 << 20 { 4 } else { 16 };
             add(format!("format=sell:{other} sort-rows{index}"), false);
+        }
+        if matrix.in_long_rows > 0.02 && local {
+            add(
+                format!("format=sell:4 sort-rows{index} split=sell_sorted:1"),
+                false,
+            );
         }
         if !local && square && !skewed {
             add(
@@ -72,7 +78,7 @@ pub fn shortlist(
         }
         if !local && square && skewed {
             add("cache-block reorder=degree".into(), false);
-            add("format=sell:8 sort-rows".into(), false);
+            add("format=sell:8 sort-rows split=sell_sorted:1".into(), false);
         }
         if !local {
             add("cache-block=4096".into(), false);

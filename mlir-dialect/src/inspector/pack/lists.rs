@@ -31,7 +31,7 @@ impl<'a> Packer<'a, '_> {
                 entry_rows.set(entry, row);
                 self.assign(
                     entry,
-                    self.can_hold(entry, offset(entry, row)),
+                    self.holds_value(entry) & self.holds_offset(offset(entry, row)),
                     || match tiled {
                         true => self.group_with(tile_of(self.columns.get(entry)), b.int(0)),
                         false => b.int(0),

@@ -13,7 +13,8 @@ use super::{
 use crate::{
     ir::{Array, Builder, Slot, Ty, V, record},
     layout::{Kind, Layout, Order, Part, Storage, Stream, Values},
-    plan::{Arena, PACKERS, Plan, Stored, is_entry},
+    plan::{Arena, PACKERS, Plan, Stored},
+    transform::rounding_bound,
 };
 
 record! {
@@ -376,25 +377,23 @@ impl<'a, 'l> Packer<'a, 'l> {
         )
     }
 
-    /// Whether the part can store an entry's value, and a column that is `offset` from its origin.
-    fn can_hold(&self, entry: V<'a>, offset: V<'a>) -> V<'a> {
+    fn holds_value(&self, entry: V<'a>) -> V<'a> {
         let (layout, values) = (self.layout, self.part.values);
         let (value, bits, error) = self.value(entry);
         let full = |value| layout.encode(Values::Full, value);
-        let mut holds = full(layout.decode(values, bits)).eq(full(value));
-        if layout.rounded && values != Values::Full {
-            // A larger error means that the value is out of range, and must stay wide.
-            holds = holds
-                | error.at_most(self.b.constant(
-                    &format!("{:.20}", crate::transform::rounding_bound(values)),
-                    error.ty(),
-                ));
+        let exact = full(layout.decode(values, bits)).eq(full(value));
+        if !layout.rounded {
+            return exact;
         }
-        if self.part.format.slots() > 1 {
-            holds = holds & is_entry(bits);
-        }
+        // A larger error means that the value is out of range, and must stay wide.
+        let bound = format!("{:.30}", rounding_bound(values));
+        exact | error.at_most(self.b.constant(&bound, error.ty()))
+    }
+
+    /// Whether the part can store a column that is `offset` from its origin.
+    fn holds_offset(&self, offset: V<'a>) -> V<'a> {
         let ty = self.part.index_type();
-        holds & ty.widen(ty.narrow(offset)).eq(offset)
+        ty.widen(ty.narrow(offset)).eq(offset)
     }
 
     /// The group since `first` that has `key`, which is begun if there is none.
