@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -135,7 +136,11 @@ def section(bench: Bench, title: str, kernel: str, matrices: list[str]) -> list[
     for matrix in matrices:
         rows.append(bench.run(matrix, kernel))
         print_row(rows[-1])
-    for name, summary in [("geometric mean", geometric_mean), ("least", min)]:
+    summaries: dict[str, Callable[[list[float]], float]] = {
+        "geometric mean": geometric_mean,
+        "least": min,
+    }
+    for name, summary in summaries.items():
         known = rows[0]["contenders"]
         ratios = [
             f"{summary([speedup(row, p) for row in rows]):.2f}" if p in known else "-"
