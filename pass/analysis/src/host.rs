@@ -23,6 +23,9 @@ pub trait Host {
     /// The name that the source gives a value, or the function that a call calls.
     fn name(&self, value: Handle) -> Option<String>;
 
+    /// The field of a record that an address is that of.
+    fn field(&self, address: Handle) -> Option<String>;
+
     /// Where an instruction stands in the source.
     fn position(&self, value: Handle) -> Option<Position>;
 }

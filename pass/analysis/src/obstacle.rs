@@ -3,9 +3,9 @@
 use crate::model::{Opaque, Value};
 
 /// The most instructions in a nest that is analysed.
-pub const MAX_INSTS: usize = 4000;
+pub const MAX_INSTS: usize = 12_000;
 /// The most distinct memory accesses in a nest that is analysed.
-pub const MAX_ACCESSES: usize = 600;
+pub const MAX_ACCESSES: usize = 2000;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Obstacle {

@@ -13,6 +13,19 @@ struct LoopFacts {
 
 static BasicBlock *headerOf(const Loop *L) { return L ? L->getHeader() : nullptr; }
 
+// Where the source has the loop. flang does not say, and LLVM's guess is a branch before the loop,
+// which may have come from inside it. The loop's own test is at its first line.
+static const DILocation *startOf(const Loop *L) {
+  if (MDNode *Properties = L->getLoopID())
+    if (any_of(Properties->operands(), [](auto &Own) { return isa<DILocation>(Own); }))
+      return L->getStartLoc().get();
+  for (BasicBlock *Test : {L->getLoopLatch(), L->getHeader()})
+    if (Test && L->isLoopExiting(Test))
+      if (const DILocation *At = Test->getTerminator()->getDebugLoc().get(); At && At->getLine())
+        return At;
+  return L->getStartLoc().get();
+}
+
 // Lists the blocks in reverse post-order, and each loop before those inside it. Returns whether
 // every cycle is a loop.
 extern "C" bool compass_structure(Analyses &FAM, Function &F, void *Sink,
@@ -30,7 +43,7 @@ extern "C" bool compass_structure(Analyses &FAM, Function &F, void *Sink,
   for (Loop *L : LI.getLoopsInPreorder())
     OnLoop(Sink,
            {L->getHeader(), L->getLoopPreheader(), L->getLoopLatch(), headerOf(L->getParentLoop()),
-            L->getStartLoc().get(), isMustProgress(L), L->hasDedicatedExits()});
+            startOf(L), isMustProgress(L), L->hasDedicatedExits()});
   return !containsIrreducibleCFG<const BasicBlock *>(Order, LI);
 }
 

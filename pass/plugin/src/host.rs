@@ -24,8 +24,10 @@ const ONLY_ARGUMENTS: [&str; 12] = [
     "omp_get_wtime",
 ];
 /// The names that clang gives values which are not variables.
-const NOT_NAMES: [&str; 9] = [
+const NOT_NAMES: [&str; 11] = [
     "call",
+    "gep",
+    "vla",
     "arrayidx",
     "add",
     "cond",
@@ -145,6 +147,21 @@ fn is_mangling_of(internal: &str, symbol: &str) -> bool {
             .is_some_and(|name| symbol.strip_suffix('_') == Some(name))
 }
 
+/// The source's name in the name of a value, if it has one.
+fn plain(name: String) -> Option<String> {
+    let stem = name.split('.').next().unwrap_or_default();
+    let made_up = NOT_NAMES.iter().any(|word| {
+        stem.strip_prefix(word)
+            .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))
+    });
+    // flang names a variable `x` of a procedure `p` as `_QFpEx`.
+    let stem = stem
+        .strip_prefix("_Q")
+        .and_then(|rest| rest.rsplit('E').next())
+        .unwrap_or(stem);
+    (!stem.is_empty() && !made_up).then(|| stem.to_owned())
+}
+
 impl Host for FunctionHost {
     fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool {
         let scopes = within.map_or(self.declaring.is_empty(), |end| {
@@ -176,19 +193,6 @@ impl Host for FunctionHost {
 
     fn name(&self, value: Handle) -> Option<String> {
         let val = Val::of(value);
-        let plain = |name: String| {
-            let stem = name.split('.').next().unwrap_or_default();
-            let made_up = NOT_NAMES.iter().any(|word| {
-                stem.strip_prefix(word)
-                    .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))
-            });
-            // flang names a variable `x` of a procedure `p` as `_QFpEx`.
-            let stem = stem
-                .strip_prefix("_Q")
-                .and_then(|rest| rest.rsplit('E').next())
-                .unwrap_or(stem);
-            (!stem.is_empty() && !made_up).then(|| stem.to_owned())
-        };
         let variable = Some(val.variable()).filter(|name| !name.is_empty());
         variable.or_else(|| match val.callee() {
             Some(callee) if !val.ty().is_plain_pointer() => Some(callee.demangled()),
@@ -198,11 +202,26 @@ impl Host for FunctionHost {
                     .find(|part| !part.bytes().all(|byte| byte.is_ascii_digit()))?
                     .to_owned(),
             ),
-            // clang names the address of a field after the field.
-            _ if val.is(LLVMLoad) && val.operands()[0].is(LLVMGetElementPtr) => {
-                plain(val.operands()[0].name())
+            _ if val.is(LLVMLoad) && !val.ty().is_plain_pointer() => {
+                self.field(val.operands()[0].handle())
             }
+            _ if val.is(LLVMLoad) => None,
             _ => plain(val.name()),
+        })
+    }
+
+    fn field(&self, address: Handle) -> Option<String> {
+        // clang names the address of a field after the field, with a number if the name is taken.
+        let address = Some(Val::of(address)).filter(|address| address.is(LLVMGetElementPtr))?;
+        let name = plain(address.name())?;
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let is_numbered = stem != name && self.function.insts().any(|inst| inst.name() == stem);
+        (!name.starts_with("_M_")).then(|| {
+            if is_numbered {
+                stem.into()
+            } else {
+                name.clone()
+            }
         })
     }
 

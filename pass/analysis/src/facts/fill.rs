@@ -185,6 +185,7 @@ impl Finder<'_, '_> {
         self.knowledge
             .trips(of)
             .filter(|trips| trips.plain && trips.test == self.g[of].latch)?;
+        self.find_directions(of, self.g[store].args.clone());
         if closed {
             let one = self.g.int(Ty::WORD, 1);
             let count =

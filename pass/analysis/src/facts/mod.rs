@@ -135,10 +135,24 @@ impl Finder<'_, '_> {
             let facts = self.holding_at(load, entry, chain);
             self.knowledge.about.insert(load, facts);
         }
+    }
+
+    /// Learns which of a studied loop's carried values never fall or never rise, among those
+    /// that the `wanted` values are computed from.
+    pub fn find_directions(&mut self, of: Loop, mut wanted: Vec<Value>) {
+        let mut feeding = FxHashSet::default();
+        while let Some(value) = wanted.pop() {
+            let is_integer = self.g[value].ty.integer_bits().is_some();
+            if is_integer && self.g.defines(of, value) && feeding.insert(value) {
+                wanted.extend(&self.g[value].args);
+            }
+        }
         for inner in self.g.family(of).into_iter().rev() {
             let g = &*self.g;
             let counters = g.phis(g[inner].header).filter(|&phi| {
-                g[phi].ty.integer_bits().is_some_and(|bits| bits > 1)
+                feeding.contains(&phi)
+                    && g[phi].ty != Ty::BOOL
+                    && !self.knowledge.directions.contains_key(&phi)
                     && Induction::of(g, phi).is_none()
             });
             for phi in counters.collect::<Vec<_>>() {

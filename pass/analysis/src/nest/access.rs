@@ -136,6 +136,7 @@ impl Nest {
         if self.accesses.len() > MAX_ACCESSES {
             return Err(Obstacle::TooLarge);
         }
+        self.join_work_arrays(g);
         let moves = |access: &Access| access.form.varies_in(g, self.top);
         let loads = self
             .accesses
@@ -156,6 +157,28 @@ impl Nest {
         });
         self.steady = steady.map(|load| load.inst).collect();
         Ok(())
+    }
+
+    /// LLVM works out `&work[m]` before the loop, which makes it look like an array of its own.
+    /// If every iteration writes the same part of `work`, it is more likely to be that part.
+    fn join_work_arrays(&mut self, g: &Graph) {
+        let is_rewritten = |access: &&Access| access.writes && !self.follows_top(g, access.address);
+        let work = self.accesses.iter().filter(is_rewritten);
+        let work: Vec<_> = work.map(|access| access.array).collect();
+        for at in 0..self.accesses.len() {
+            let Access { address, array, .. } = self.accesses[at];
+            let is_element = !g.defines(self.top, address);
+            let bases = std::iter::successors(Some(array), |&step| {
+                let in_source = g[step].flags.contains(Flags::NSW) && !is_element;
+                (matches!(g[step].op, Op::Index(_)) && !in_source)
+                    .then(|| memory::array(g, g[step].args[0], self.top))
+            });
+            if let Some(base) = bases.filter(|base| work.contains(base)).last()
+                && !self.follows_top(g, address)
+            {
+                self.accesses[at].array = base;
+            }
+        }
     }
 
     /// Whether the load gives an integer or a pointer, on which addresses and bounds can depend.

@@ -31,7 +31,7 @@ pub fn normalise(
             usable,
             replaced: FxHashMap::default(),
         };
-        let changed = round.hoist() | round.merge() || round.undo_phis();
+        let changed = round.hoist() | round.merge() || round.reuse_loads() || round.undo_phis();
         nest.forms = Forms::new(nest.top);
         if !changed {
             break;
@@ -223,6 +223,45 @@ impl Round<'_> {
                     self.replaced.insert(inst, other);
                 }
                 None => same.push(inst),
+            }
+        }
+        self.apply()
+    }
+
+    /// Replaces an indirect load that LLVM repeats only for fear of a store to another array. The
+    /// guard checks that the two do not overlap. It leaves out such checks only for arrays that
+    /// move evenly, and for nests with inner loops that stay on one thread.
+    fn reuse_loads(&mut self) -> bool {
+        let (g, nest) = (&*self.g, &*self.nest);
+        let accesses = nest
+            .accesses
+            .iter()
+            .filter(|_| g[nest.top].children.is_empty());
+        let mut held: Vec<&Access> = Vec::new();
+        for access in accesses {
+            let inst = &g[access.inst];
+            held.retain(|load| g[load.inst].block == inst.block);
+            if access.writes {
+                held.retain(|load| load.array != access.array);
+            } else if inst.op.is_load()
+                && !nest.steady.contains(&access.inst)
+                && access.form.affine_in(g, nest.top).is_none()
+            {
+                let is_checked = |load: &Access| {
+                    nest.accesses.iter().all(|write| {
+                        let hits = |read| write.may_hit(read, g, self.host, nest.top);
+                        hits(load) || !hits(access)
+                    })
+                };
+                let same = held.iter().find(|load| {
+                    (&load.form, load.array, g[load.inst].ty)
+                        == (&access.form, access.array, inst.ty)
+                        && is_checked(load)
+                });
+                match same {
+                    Some(load) => _ = self.replaced.insert(access.inst, load.inst),
+                    None => held.push(access),
+                }
             }
         }
         self.apply()

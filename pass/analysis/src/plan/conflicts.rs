@@ -7,7 +7,7 @@ use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::obstacle::Obstacle;
 use crate::poly::Poly;
-use crate::prove::{Offer, Proof};
+use crate::prove::{Offer, Proof, Scan};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -102,6 +102,25 @@ impl Dependences {
         }
         let entry = g[nest.source].preheader;
         finder.study(nest.top, entry, nest.relied.iter().copied().collect(), 0);
+        let is_worth_asking = |finder: &Finder, pair: Pair| {
+            !pair_of(pair)
+                .into_iter()
+                .any(|access| is_wild(finder, nest, access))
+        };
+        let own = self
+            .conflicts
+            .iter()
+            .filter(|conflict| !conflict.stationary);
+        let asked = own
+            .flat_map(|conflict| &conflict.pairs)
+            .chain(
+                self.overlaps
+                    .iter()
+                    .filter(|&&pair| provable(finder.g, pair)),
+            )
+            .filter(|&&pair| is_worth_asking(finder, pair));
+        let addresses = asked.flat_map(|&pair| pair_of(pair).map(|access| access.address));
+        finder.find_directions(nest.top, addresses.collect());
         let (g, knowledge) = (&*finder.g, &*finder.knowledge);
         let scope = knowledge.scope(nest.top);
 
@@ -116,7 +135,10 @@ impl Dependences {
                     g[access.inst].block,
                 )
             });
-            if !answers.contains_key(&key) && answers.len() < MAX_QUESTIONS {
+            if !answers.contains_key(&key)
+                && answers.len() < MAX_QUESTIONS
+                && is_worth_asking(finder, pair)
+            {
                 let offers = if offered {
                     Offer::all(g, nest, &accesses)
                 } else {
@@ -144,6 +166,13 @@ impl Dependences {
             .filter(|conflict| !conflict.stationary)
         {
             let offers = &mut conflict.offers;
+            if !conflict
+                .pairs
+                .iter()
+                .all(|&pair| is_worth_asking(finder, pair))
+            {
+                *offers = None;
+            }
             // After one failure a guard on the accesses themselves is needed anyway.
             conflict.pairs.retain(|&pair| {
                 let needed = offers.as_ref().and_then(|_| ask(pair, true));
@@ -169,6 +198,18 @@ impl Dependences {
         });
         nest.entry_checks = checks;
     }
+}
+
+/// Whether the address has a wide index in it that no fact and no scan says anything about.
+fn is_wild(finder: &Finder, nest: &Nest, access: &Access) -> bool {
+    let g = &*finder.g;
+    access.form.values().any(|index| {
+        g[index].op.is_load()
+            && g[index].ty.bytes() >= 4
+            && g.defines(nest.top, index)
+            && finder.knowledge.about(index).is_empty()
+            && Scan::stride_of(g, nest, index).is_none()
+    })
 }
 
 /// Whether every iteration that does anything makes this write to the same addresses.

@@ -94,7 +94,7 @@ impl<'a> Overlaps<'a> {
             let accesses = [&nest.accesses[w], &nest.accesses[a]];
             let [first, second] = accesses.map(|access| class(inspector, access));
             if found.clause(first, second).is_none() {
-                let [written, other] = accesses.map(|access| names.array(access.inst));
+                let [written, other] = names.arrays(accesses.map(|access| access.inst));
                 let test = Test::Disjoint(
                     found.footprints[&first].slot,
                     found.footprints[&second].slot,

@@ -44,13 +44,39 @@ impl Names<'_> {
         })
     }
 
+    /// The arrays of two accesses, told apart by their places if they have one name.
+    pub fn arrays(self, accesses: [Value; 2]) -> [String; 2] {
+        let names = accesses.map(|access| self.array(access));
+        if names[0] != names[1] || !names[0].starts_with('`') {
+            return names;
+        }
+        accesses.map(|access| match self.position(access) {
+            Some(at) => format!("{} at {}:{}", names[0], at.line, at.column),
+            None => names[0].clone(),
+        })
+    }
+
     fn pointer(self, address: Value, depth: usize) -> Option<String> {
         let base = object(self.g, address);
         let inst = &self.g[base];
         let deeper = depth.checked_sub(1);
         self.own(base).or_else(|| match inst.op {
-            Op::Load { .. } => Some(format!("*{}", self.pointer(inst.args[0], deeper?)?)),
-            Op::Phi => self.pointer(inst.args[0], deeper?),
+            Op::Load { .. } => {
+                // A descriptor, a container or a record's first field goes by its holder's name.
+                let (place, holder) = (inst.args[0], self.pointer(inst.args[0], deeper?));
+                let is_element = matches!(self.g[place].op, Op::Index(scale) if scale > 1);
+                let field = self.g[place]
+                    .origin
+                    .and_then(|place| self.host.field(place));
+                match (holder, field) {
+                    (Some(holder), Some(field)) if holder != "this" => {
+                        Some(format!("{holder}.{field}"))
+                    }
+                    (Some(holder), None) if is_element => Some(format!("{holder}[]")),
+                    (holder, field) => field.or(holder),
+                }
+            }
+            Op::Phi => inst.args.iter().find_map(|&arg| self.pointer(arg, deeper?)),
             _ => None,
         })
     }

@@ -127,6 +127,7 @@ pub fn report(
             report.help.push("if the index arrays stay the same between calls, COMPASS_FREEZE from compass.h lets the checks be reused".into());
         }
     }
+    parts.dedup();
     report.summary = format!("{:?}: {}", report.verdict, parts.join("; "));
     report
 }
@@ -165,15 +166,16 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
     let mut ways = Vec::new();
     for strategy in &plan.strategies {
         parts.extend(strategy.arrays.iter().filter_map(|array| match array.role {
-            Role::Scratch | Role::Marker => {
-                Some(format!("each thread has its own {}", array_name(array)))
-            }
+            Role::Scratch | Role::Marker => Some(format!(
+                "each thread has its own copy of {}",
+                array_name(array)
+            )),
             Role::Tally => Some(format!(
-                "each thread counts into its own {}",
+                "each thread counts into its own copy of {}",
                 array_name(array)
             )),
             Role::Cursor => Some(format!(
-                "each thread has its own cursors {}, in stable order",
+                "each thread has its own cursors in {}, in stable order",
                 array_name(array)
             )),
             Role::Ordered => None,

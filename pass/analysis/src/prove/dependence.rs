@@ -26,6 +26,16 @@ impl Scan {
         self.stride.as_constant().is_some_and(|stride| stride < 0)
     }
 
+    /// How far a load moves in an iteration, if a scan can hold it.
+    pub fn stride_of(g: &Graph, nest: &Nest, load: Value) -> Option<Poly> {
+        let block = g.block_of(load);
+        let every_time = g[block].owner == Some(nest.top) && g.dominates(block, g[nest.top].latch);
+        let is_index =
+            matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64)) && nest.relied.contains(&load);
+        let (_, stride) = nest.forms.of(g, g[load].args[0]).affine_in(g, nest.top)?;
+        (every_time && is_index && !stride.is_zero()).then_some(stride)
+    }
+
     /// How many more elements there are than iterations.
     pub fn lead(&self) -> i64 {
         self.loads.iter().map(|&(_, lead)| lead).max().unwrap_or(0)
@@ -63,9 +73,7 @@ impl Offer {
             }
         }
         let scans = scans(g, nest);
-        // Read backwards, a rising array falls, and a check that it rises would always fail.
-        let forwards = |scan: &&Scan| scan.stride.terms().all(|(_, factor)| factor > 0);
-        offers.extend(scans.iter().filter(forwards).cloned().map(Offer::Monotone));
+        offers.extend(scans.iter().cloned().map(Offer::Monotone));
         offers.extend(scans.into_iter().map(Offer::Injective));
         offers
     }
@@ -78,14 +86,8 @@ fn scans(g: &Graph, nest: &Nest) -> Vec<Scan> {
         .iter()
         .filter(|access| nest.relied.contains(&access.inst))
     {
-        let (load, block) = (access.inst, g.block_of(access.inst));
-        let every_time = g[block].owner == Some(nest.top) && g.dominates(block, g[nest.top].latch);
-        let is_index = matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64)) && every_time;
-        let Some((_, stride)) = access
-            .form
-            .affine_in(g, nest.top)
-            .filter(|(_, stride)| is_index && !stride.is_zero())
-        else {
+        let load = access.inst;
+        let Some(stride) = Scan::stride_of(g, nest, load) else {
             continue;
         };
         let joined = scans.iter_mut().any(|scan| {
@@ -198,16 +200,18 @@ impl<'c> Query<'_, 'c> {
             }
         }
         // The dearest go first, so that what remains is cheap as well as minimal.
-        let mut kept: Vec<_> = (0..names.len()).collect();
+        let (mut kept, mut core): (Vec<_>, _) = ((0..names.len()).collect(), self.core());
         for dropped in (0..names.len()).rev() {
-            let rest: Vec<_> = kept
-                .iter()
-                .filter(|&&at| at != dropped)
-                .map(|&at| names[at].clone())
-                .collect();
-            if self.rules_out(&rest) {
-                kept.retain(|&at| at != dropped);
+            let rest: Vec<_> = kept.iter().copied().filter(|&at| at != dropped).collect();
+            if core.contains(&names[dropped]) {
+                let has_failed = !offered.is_empty() && rest.iter().all(|&at| at < facts.len());
+                let claims: Vec<_> = rest.iter().map(|&at| names[at].clone()).collect();
+                if has_failed || !self.rules_out(&claims) {
+                    continue;
+                }
+                core = self.core();
             }
+            kept = rest;
         }
         let mut proof = Proof::default();
         for at in kept {

@@ -102,6 +102,11 @@ impl<'a, 'c> Query<'a, 'c> {
         self.solver.check_assumptions(claims) == SatResult::Unsat
     }
 
+    /// Some of the claims just ruled out, which cannot all be true either.
+    pub fn core(&self) -> Vec<Bool<'c>> {
+        self.solver.get_unsat_core()
+    }
+
     /// A name for the claim that `rules_out` accepts.
     pub fn name(&self, claim: &Bool<'c>) -> Bool<'c> {
         let name = self.unknown_truth();
