@@ -21,8 +21,6 @@ contains
     integer :: n, ptr(*), col(*), r, k
     real(8) :: val(*), x(*), y(*)
     ! EXPECT: Proved
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do r = 1, n
       do k = ptr(r), ptr(r + 1) - 1
         y(r) = y(r) + val(k) * x(col(k))
@@ -115,8 +113,6 @@ contains
     integer :: n, ptr(n + 1), r
     real(8) :: d(n), val(*)
     ! EXPECT: Guarded
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do r = 1, n
       val(ptr(r):ptr(r + 1) - 1) = val(ptr(r):ptr(r + 1) - 1) / d(r)
     end do
@@ -126,8 +122,6 @@ contains
     integer :: n, ptr(n + 1), col(*), r
     real(8) :: val(*), x(n), y(n)
     ! EXPECT: Proved
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do r = 1, n
       y(r) = sum(val(ptr(r):ptr(r + 1) - 1) * x(col(ptr(r):ptr(r + 1) - 1)))
     end do
@@ -181,8 +175,6 @@ contains
     integer :: n, ptr(n + 1), col(*), first(n), r, k
     r = 1
     ! EXPECT: Proved
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do while (r <= n)
       do k = ptr(r), ptr(r + 1) - 1
         if (col(k) >= r) exit

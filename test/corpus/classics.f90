@@ -69,8 +69,6 @@ contains
     integer :: n, mask(n), i
     real(8) :: x(n), y(n)
     ! EXPECT: Proved
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do i = 1, n
       if (mod(mask(i), 2) == 1) y(i) = y(i) + x(i)
     end do

@@ -88,8 +88,6 @@ KERNEL void csr_transpose(int n, const int *ptr, const int *col, const double *v
 KERNEL void coordinates_to_rows(int entries, const int *row, const int *col, const double *val,
                                 int *next, int *out_col, double *out_val) {
   // EXPECT: Scheduled
-  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
-  // array at 90:13 at line 90)
   for (int k = 0; k < entries; k++) {
     out_col[next[row[k]]] = col[k];
     out_val[next[row[k]]] = val[k];

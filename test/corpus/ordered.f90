@@ -10,8 +10,6 @@ contains
     integer :: elements, node(4, elements), e, k
     real(8) :: load(4, elements), rhs(*)
     ! EXPECT: Scheduled
-    ! MISSED: Serial: no loop is left: LLVM unrolled it, removed it, or made it a call such as
-    ! memset
     do e = 1, elements
       do k = 1, 4
         rhs(node(k, e)) = rhs(node(k, e)) + load(k, e)

@@ -41,10 +41,6 @@ KERNEL void on_the_heap(int n, int m, const int *idx, const double *x, double *y
 KERNEL void last_values_kept(int n, int m, const int *idx, const double *x, double *work,
                              double *y) {
   // EXPECT: Guarded
-  // MISSED: never ran on threads; Guarded: each thread has its own the array at 46:15; checks that
-  // the array at 46:15 does not overlap the array at 48:22, the array at 46:15 does not overlap the
-  // array at 48:20, the array at 48:20 does not overlap the array at 48:22, the array at 46:15 does
-  // not overlap the array at 46:17 and 3 more
   for (int r = 0; r < n; r++) {
     for (int k = 0; k < m; k++)
       work[k] = x[idx[r] + k];
@@ -67,10 +63,6 @@ KERNEL void bounded_by_rows(int n, const int *ptr, const int *col, const double 
 
 KERNEL void global_scratch(int n, int m, const int *idx, const double *x, double *y) {
   // EXPECT: Guarded
-  // MISSED: never ran on threads; Guarded: each thread has its own `scratch`; checks that `scratch`
-  // does not overlap an array, `scratch` does not overlap `scratch`, `scratch` does not overlap the
-  // array at 70:12, the array at 70:12 does not overlap `scratch` and 3 more; ordered sums run side
-  // by side in SIMD lanes
   for (int r = 0; r < n; r++) {
     for (int k = 0; k < m; k++)
       scratch[k] = x[idx[r + k]];
@@ -94,10 +86,6 @@ KERNEL void cleared_then_counted(int n, const int *ptr, const int *col, const in
 KERNEL void variable_length_array(int n, int m, const int *idx, const double *x, double *y) {
   double running[m];
   // EXPECT: Guarded
-  // MISSED: never ran on threads; Guarded: each thread has its own the array at 90:16; checks that
-  // the array at 90:16 does not overlap the array at 93:12, the array at 90:16 does not overlap the
-  // array at 93:29, the array at 93:10 does not overlap the array at 90:18, each iteration writes
-  // what it reads of the array at 90:16; indirect accesses are prefetched
   for (int r = 0; r < n; r++) {
     running[0] = x[idx[r]];
     for (int k = 1; k < m; k++)
