@@ -21,7 +21,8 @@ pub fn normalise(
     let mut originals = FxHashMap::default();
     for _ in 0..MAX_ROUNDS {
         nest.find_accesses(g, host)?;
-        let usable = steering_loads(g, nest);
+        let mut usable = steering_loads(g, nest);
+        usable.extend(&nest.relied);
         let mut round = Round {
             g,
             host,
