@@ -18,6 +18,11 @@ const MAX_GROWTH: usize = 4000;
 /// The most stack that an inlined function may bring along.
 const MAX_FRAME_BYTES: u64 = 8 << 10;
 
+/// A function that calls these can still be inlined, though a loop that does stays serial.
+const ALLOCATORS: [&str; 8] = [
+    "malloc", "calloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv",
+];
+
 /// What is known of a function that could be inlined.
 #[derive(Clone, Copy, Default)]
 struct Leaf {
@@ -139,6 +144,7 @@ impl Inliner {
         call.callee().is_some_and(|callee| {
             callee.is_intrinsic()
                 || callee.has("noreturn")
+                || ALLOCATORS.contains(&callee.name().as_str())
                 || !callee.has_body() && is_math(call, &callee.name(), &self.analyses.effects(call))
         })
     }

@@ -96,6 +96,12 @@ impl Size {
         known.map_or(work / WORK_PER_NANOSECOND, |rate| time(rate, work))
     }
 
+    pub fn works(&self, way: Way) -> bool {
+        self.ways
+            .iter()
+            .any(|(own, score, _)| *own == way && score.rate != 0)
+    }
+
     fn slot(&mut self, way: Way) -> &mut (Way, Score, Chooser) {
         let at = self
             .ways
@@ -138,11 +144,7 @@ impl Size {
             return choice;
         }
         let serial = self.serial_time(work);
-        let fallback = open.clone().filter(|&way| {
-            self.ways
-                .iter()
-                .any(|(own, score, _)| *own == way && score.rate != 0)
-        });
+        let fallback = open.clone().filter(|&way| self.works(way));
         let best = match self.best {
             best if is_open(best) => best,
             _ => fallback

@@ -219,7 +219,14 @@ impl Inner {
             return 0;
         };
         let time = size.serial_time(work);
-        let open = ways(of).filter(|&(way, _, least)| time >= least && (way.alone || threads > 1));
+        // Iterations that are known to be independent need no schedule.
+        let is_free =
+            ways(of).any(|(way, plan, _)| plan.kind() == Kind::Independent && size.works(way));
+        let is_needed =
+            move |plan: Plan| !is_free || !matches!(plan.kind(), Kind::Owned | Kind::Wavefront);
+        let open = ways(of).filter(|&(way, plan, least)| {
+            time >= least && (way.alone || threads > 1) && is_needed(plan)
+        });
         let (mut window, mut looked_up) = (Some(window), None);
         let mut cache = Some(&mut self.cache);
         let mut tried = Vec::new();

@@ -14,7 +14,7 @@ use crate::{promise, settings};
 /// The most keys of one loop that are remembered: enough for the levels of a multigrid solver.
 const MAX_ENTRIES: usize = 8;
 /// An inspector costs a few calls, so it waits until a pattern has been seen this often.
-const CALLS_BEFORE_INSPECTING: u32 = 3;
+const CALLS_BEFORE_INSPECTING: u32 = 4;
 
 #[derive(Default)]
 pub struct Cache {

@@ -31,6 +31,29 @@ pub struct Graph {
     count: u32,
 }
 
+/// Makes the last block follow the one that holds an iteration, and returns that one's iterations.
+#[cold]
+fn follow(
+    blocks: &[Block],
+    edges: &mut Vec<u32>,
+    followed_by: &mut [u32],
+    iteration: u32,
+) -> (Range<u32>, Option<()>) {
+    let (own, block) = (
+        blocks.len() as u32 - 1,
+        blocks.partition_point(|block| block.start <= iteration) - 1,
+    );
+    let is_new = std::mem::replace(&mut followed_by[block], own) != own;
+    (
+        blocks[block].start..blocks[block + 1].start,
+        if is_new {
+            push(edges, block as u32)
+        } else {
+            Some(())
+        },
+    )
+}
+
 impl Graph {
     pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
         let mut furthest = 0;
@@ -100,14 +123,8 @@ impl Graph {
             let Graph { blocks, edges, .. } = &mut graph;
             walk.enter(touches, blocks[own].start, |other| {
                 if !known[0].contains(&other) && !known[1].contains(&other) {
-                    let block = blocks.partition_point(|block| block.start <= other) - 1;
-                    known = [
-                        blocks[block].start..blocks[block + 1].start,
-                        known[0].clone(),
-                    ];
-                    if std::mem::replace(&mut followed_by[block], own as u32) != own as u32 {
-                        fine = fine.and(push(edges, block as u32));
-                    }
+                    let (range, added) = follow(blocks, edges, &mut followed_by, other);
+                    (known, fine) = ([range, known[0].clone()], fine.and(added));
                 }
             });
             fine

@@ -148,29 +148,35 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn cells(&mut self, touch: &Touch) -> &mut [Cell] {
+    fn each_cell(&mut self, touch: &Touch, mut visit: impl FnMut(&mut Cell)) {
         let Table { span, shift, first } = self.tables[(touch.tag / 2) as usize % MAX_ARRAYS];
+        let offset = touch.span.start.wrapping_sub(span.start);
+        if touch.span.len() >> shift == 1 && offset < span.len() {
+            return visit(&mut self.cells[first + (offset >> shift) as usize]);
+        }
         let cell = |address: u64| {
             first + ((address.max(span.start).min(span.end) - span.start) >> shift) as usize
         };
         self.cells
             .get_mut(cell(touch.span.start)..cell(touch.span.end))
             .unwrap_or_default()
+            .iter_mut()
+            .for_each(visit);
     }
 
     /// How far back the nearest iteration is that this one depends on, if it depends on any. It
     /// stops looking once that is less than `near`.
-    #[inline]
+    #[inline(always)]
     pub fn reach(&mut self, touches: &[Touch], near: u32) -> Option<u32> {
         let (stamp, mut latest) = (touches[0].iteration as u32 + 1, 0);
         for touch in touches.iter().rev() {
-            for &mut [writer, reader, _] in self.cells(touch) {
+            self.each_cell(touch, |&mut [writer, reader, _]| {
                 latest = latest.max(writer).max(if touch.tag & WRITE_TAG != 0 {
                     reader
                 } else {
                     0
                 });
-            }
+            });
             if latest != 0 && stamp - latest < near {
                 break;
             }
@@ -180,7 +186,7 @@ impl Walk<'_> {
 
     /// Enters an iteration whose block starts at `start`, and names those before that block which
     /// it must follow.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, touches: &[Touch], start: u32, mut follows: impl FnMut(u32)) {
         let stamp = touches[0].iteration as u32 + 1;
         let mut after = |other: u32| {
@@ -189,7 +195,7 @@ impl Walk<'_> {
             }
         };
         for touch in touches {
-            for cell in self.cells(touch) {
+            self.each_cell(touch, |cell| {
                 let [writer, reader, older] = *cell;
                 after(writer);
                 if touch.tag & WRITE_TAG != 0 {
@@ -203,7 +209,7 @@ impl Walk<'_> {
                 } else {
                     cell[1] = stamp;
                 }
-            }
+            });
         }
     }
 }

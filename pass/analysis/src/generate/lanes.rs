@@ -100,7 +100,8 @@ pub fn run<'a>(
                 ),
             );
         }
-        c.set(g[of].counter, first);
+        step.values.insert(g[of].counter, Wide::Scalars(counts));
+c.set(g[of].counter, first);
         c.iteration(of, &mut step);
         b.set(next, b.count(first, i64::from(width)));
         b.close(
@@ -337,11 +338,9 @@ impl Hooks for Step<'_> {
             Hints {
                 scalar: true,
                 rolled: true,
-                ..Hints::default()
-            },
-            |_| {
-                let mut columns = FxHashMap::default();
+                ..Hints::default() }, |group| { let mut columns = FxHashMap::default();
                 for column in 0..size as usize {
+c.map.insert(g[inner].counter, b.count(group, column as i64));
                     for phi in g
                         .phis(block)
                         .filter(|phi| !self.lanes.varying.contains(phi))
