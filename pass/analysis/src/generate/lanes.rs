@@ -101,7 +101,7 @@ pub fn run<'a>(
             );
         }
         step.values.insert(g[of].counter, Wide::Scalars(counts));
-c.set(g[of].counter, first);
+        c.set(g[of].counter, first);
         c.iteration(of, &mut step);
         b.set(next, b.count(first, i64::from(width)));
         b.close(
@@ -338,9 +338,13 @@ impl Hooks for Step<'_> {
             Hints {
                 scalar: true,
                 rolled: true,
-                ..Hints::default() }, |group| { let mut columns = FxHashMap::default();
+                ..Hints::default()
+            },
+            |group| {
+                let mut columns = FxHashMap::default();
                 for column in 0..size as usize {
-c.map.insert(g[inner].counter, b.count(group, column as i64));
+                    c.map
+                        .insert(g[inner].counter, b.count(group, column as i64));
                     for phi in g
                         .phis(block)
                         .filter(|phi| !self.lanes.varying.contains(phi))

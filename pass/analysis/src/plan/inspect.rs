@@ -63,13 +63,17 @@ impl Cells {
         };
         let width = accesses.clone().map(|access| access.fixed_size()).min()??;
         let is_whole = |access: &Access| {
-   let is_aligned = match g[access.inst].op {
-       Op::Load { align } | Op::Store { align } => i64::from(align) >= width,
-       _ => access.form.plus(&array.base, -1).terms().all(|(_, factor)| factor % width == 0),
-   };
-   is_aligned && access.fixed_size().is_some_and(|size| size % width == 0)
-};
-let fits = (width as u64).is_power_of_two() && bytes / width < Cells::BITS.into();
+            let is_aligned = match g[access.inst].op {
+                Op::Load { align } | Op::Store { align } => i64::from(align) >= width,
+                _ => access
+                    .form
+                    .plus(&array.base, -1)
+                    .terms()
+                    .all(|(_, factor)| factor % width == 0),
+            };
+            is_aligned && access.fixed_size().is_some_and(|size| size % width == 0)
+        };
+        let fits = (width as u64).is_power_of_two() && bytes / width < Cells::BITS.into();
         (fits && accesses.all(is_whole)).then_some(Cells {
             start: array.base,
             width,
