@@ -104,7 +104,9 @@ fn run(options: &Options) -> Result<()> {
     let best = report.best.context("no candidate agrees with plain CSR")?;
     if let Some(stem) = &options.output.emit {
         source.emit(&session, &best, stem, &options.output.cpu)?;
-        eprintln!("wrote {0}.o and {0}.h", stem.display());
+        if !options.json {
+            cli::print(format!("wrote {0}.o and {0}.h\n", stem.display()))?;
+        }
     }
     Ok(())
 }

@@ -1,6 +1,11 @@
 //! The loops that walk each format.
 
-use super::{Kernel, Window, instance::Group, lanes::Lanes};
+use super::{
+    Kernel,
+    instance::Group,
+    lanes::Lanes,
+    window::{Close, Window},
+};
 use crate::{
     body::{Action, Key},
     ir::{Array, V},
@@ -25,6 +30,7 @@ struct Arrays<'a> {
     values: V<'a>,
     plane: V<'a>,
     positions: Option<Array<'a>>,
+    close: Close,
 }
 
 /// The actions that update the stored row, and those that update the stored column.
@@ -63,9 +69,9 @@ impl<'a> Kernel<'a, '_> {
         let bits = b.ty(&self.layout.stored_type(Values::Full));
         b.each_by(first, end, PLAIN_PANEL, |first| {
             let panel = (first, (first + PLAIN_PANEL).min(end));
-            self.reset_rows(panel);
+            self.reset_rows(panel, &own, panel.1 - first);
             b.each_in(panel, |row| {
-                self.with_window(&own, &Lanes::Same(row), 1, |window| {
+                self.with_window(&own, &Lanes::Same(row), 1, Close::Reset, |window| {
                     b.each_in(ptr.span(row), |at| {
                         let group = Group {
                             row: Lanes::Same(row),
@@ -90,8 +96,10 @@ impl<'a> Kernel<'a, '_> {
         stored: Stored<'a>,
         first_row: V<'a>,
         actions: &[Action],
+        close: Close,
     ) {
         let arrays = Arrays {
+            close,
             part,
             count: stored.count().get(),
             starts: stored.starts().get(),
@@ -310,8 +318,8 @@ impl<'a> Kernel<'a, '_> {
             let origin = arrays
                 .part
                 .origin(first_row + rank, || unreachable!("rows have no tiles"));
-            let walk = |first: V<'a>, end: V<'a>, lanes: usize| {
-                self.with_window(&own, &row, lanes, |window| {
+            let walk = |first: V<'a>, end: V<'a>, lanes: usize, close| {
+                self.with_window(&own, &row, lanes, close, |window| {
                     b.each_by(first, end, lanes as i64, |entry| {
                         let columns = self.offsets(origin, arrays.index, entry, lanes);
                         let group = self.batch(arrays, entry, lanes, row.clone(), columns);
@@ -321,14 +329,21 @@ impl<'a> Kernel<'a, '_> {
                 });
             };
             let (first, end) = arrays.starts.span(rank);
-            let next = b.counter(first);
+            let batched = match self.body.is_lanewise() {
+                true => (end - first)
+                    .ge(2 * BATCH)
+                    .select(end - (end - first) % BATCH, first),
+                false => first,
+            };
+            match arrays.close {
+                Close::Reset => walk(batched, end, 1, Close::Reset),
+                close => b.when(batched.lt(end), || walk(batched, end, 1, close)),
+            }
             if self.body.is_lanewise() {
-                b.when((end - first).ge(2 * BATCH), || {
-                    next.set(end - (end - first) % BATCH);
-                    walk(first, next.get(), BATCH as usize);
+                b.when(first.lt(batched), || {
+                    walk(first, batched, BATCH as usize, Close::Combine)
                 });
             }
-            b.when(next.get().lt(end), || walk(next.get(), end, 1));
         });
     }
 
@@ -347,7 +362,7 @@ impl<'a> Kernel<'a, '_> {
             let origin = arrays
                 .part
                 .origin(top, || unreachable!("slices have no tiles"));
-            self.with_window(&own, &rows, height, |window| {
+            self.with_window(&own, &rows, height, arrays.close, |window| {
                 b.each_in(arrays.starts.span(slice), |step| {
                     self.step(arrays, step, origin, &rows, window, (&own, &far))
                 });
@@ -387,7 +402,7 @@ impl<'a> Kernel<'a, '_> {
         }
         // Updates to a block's columns take it row by row, with its columns as the lanes.
         let columns = Lanes::Run(leading());
-        self.with_window(far, &columns, breadth, |window| {
+        self.with_window(far, &columns, breadth, Close::Combine, |window| {
             for down in 0..height {
                 let bits: Vec<_> = groups.iter().map(|group| group.bits.lane(down)).collect();
                 let positions = groups

@@ -7,7 +7,7 @@ use std::{collections::HashMap, ffi::c_void};
 
 use melior::ir::{RegionLike, TypeLike, ValueLike, operation::OperationLike};
 
-use super::{Kernel, Window, lanes::Lanes};
+use super::{Kernel, lanes::Lanes, window::Window};
 use crate::{
     body::{self, Action, Key},
     ir::{self, Op, V, Val},

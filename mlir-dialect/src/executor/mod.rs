@@ -9,22 +9,22 @@ mod formats;
 mod instance;
 mod lanes;
 mod operands;
+mod window;
 
 use crate::{
-    body::{Action, Body},
+    body::Body,
     inspector::THREAD_WEIGHT,
     ir::{Builder, Slot, Ty, V},
-    layout::{Combiner, Layout},
+    layout::{Kind, Layout},
     plan::Plan,
 };
-use lanes::{Addresses, Lanes, Memory};
+use lanes::Lanes;
 use operands::View;
+use window::Close;
 
 /// From this many entries, threads take domains as they become free. Below it, each keeps the same
 /// ones from call to call, which are then in its own cache.
 const DYNAMIC_ENTRIES: i64 = 1 << 20;
-/// The widest output row that is kept in registers.
-const WINDOW_WIDTH: i64 = 64;
 
 /// Runs `body` on the matrix `plan`. `name` tells this loop from the module's others.
 pub fn execute<'a>(layout: &Layout, body: &Body<'a>, plan: Plan<'a>, name: &str) {
@@ -90,12 +90,6 @@ struct Kernel<'a, 'k> {
     threads: V<'a>,
 }
 
-/// Running totals for a few rows of the outputs. LLVM turns them into registers.
-struct Window<'a> {
-    /// For each of the body's operands, its totals, if it has any.
-    buffers: Vec<Option<V<'a>>>,
-}
-
 impl<'a> Kernel<'a, '_> {
     fn run(&self, next_domain: Slot<'a>) {
         let (b, plan) = (self.b, self.plan);
@@ -132,13 +126,23 @@ impl<'a> Kernel<'a, '_> {
 
     fn panel(&self, panel: V<'a>) {
         let rows = self.plan.panel_starts().get().span(panel);
-        self.reset_rows(rows);
         for (number, (stream, part)) in self.layout.parts().into_iter().enumerate() {
             let actions = self.body.actions(self.layout.storage, stream);
             let stored = self.plan.part(self.layout, panel, number);
+            let in_row_order = matches!(
+                part.format.kind,
+                Kind::Csr | Kind::Bcsr | Kind::Sell | Kind::Dia
+            );
+            let resets =
+                number == 0 && in_row_order && !actions.iter().any(|action| action.scatters());
+            if number == 0 {
+                let covered = stored.count().get() * part.format.height() as i64;
+                self.reset_rows(rows, if resets { &actions } else { &[] }, covered);
+            }
             if !actions.is_empty() {
+                let close = if resets { Close::Reset } else { Close::Combine };
                 self.b.when(stored.count().get().gt(0), || {
-                    self.part(part, stored, rows.0, &actions)
+                    self.part(part, stored, rows.0, &actions, close)
                 });
             }
         }
@@ -153,72 +157,6 @@ impl<'a> Kernel<'a, '_> {
         match stored {
             Lanes::Same(_) => Lanes::Same(lookup(0)),
             _ => Lanes::Offsets(self.b.int(0), (0..lanes).map(lookup).collect()),
-        }
-    }
-
-    /// Runs `inside` with a window for the updates of `actions` to `count` stored `rows`.
-    fn with_window(
-        &self,
-        actions: &[Action],
-        rows: &Lanes<'a>,
-        count: usize,
-        inside: impl FnOnce(&Window<'a>),
-    ) {
-        let b = self.b;
-        let outputs = || {
-            self.body
-                .operands
-                .iter()
-                .zip(&self.views)
-                .map(|(operand, view)| {
-                    let updated = actions
-                        .iter()
-                        .any(|action| operand.keys.contains(&action.key()));
-                    let width = operand
-                        .width()
-                        .filter(|width| (1..=WINDOW_WIDTH).contains(width))?;
-                    (updated && view.in_stored_order).then_some((
-                        operand.combiner?,
-                        &view.memory,
-                        width as usize,
-                    ))
-                })
-        };
-        let open = |(combiner, memory, width): (Combiner, &Memory<'a>, usize)| {
-            let buffer = b.stack(memory.element, (count * width) as i64);
-            let identity = combiner.identity(b, memory.element);
-            match width {
-                1 => buffer.store(identity.splat(count)),
-                _ => (0..count).for_each(|row| {
-                    buffer
-                        .offset(memory.element, (row * width) as i64)
-                        .store(identity.splat(width))
-                }),
-            }
-            buffer
-        };
-        let window = Window {
-            buffers: outputs().map(|output| output.map(open)).collect(),
-        };
-        inside(&window);
-        for ((combiner, memory, width), &buffer) in
-            outputs().flatten().zip(window.buffers.iter().flatten())
-        {
-            let totals = |at: usize, lanes| {
-                buffer
-                    .offset(memory.element, at as i64)
-                    .load(b.shaped(memory.element, lanes))
-            };
-            if width == 1 {
-                memory
-                    .addresses(std::slice::from_ref(rows), count)
-                    .accumulate(combiner, totals(0, count));
-                continue;
-            }
-            for row in 0..count {
-                Addresses::Run(memory.row(rows.lane(row)))
-                    .accumulate(combiner, totals(row * width, width));
-            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The body's memrefs before and after the loop: resetting outputs, and permuted copies.
 
-use super::{Kernel, lanes::Memory};
+use super::{Kernel, lanes::Memory, window};
 use crate::{
-    body::{Body, Operand},
+    body::{Action, Body, Operand},
     ir::V,
     layout::Layout,
     plan::Plan,
@@ -87,20 +87,27 @@ fn fill<'a>(operand: &Operand<'a>, memory: &Memory<'a>, (first, end): (V<'a>, V<
 }
 
 impl<'a> Kernel<'a, '_> {
-    fn operands(&self) -> impl Iterator<Item = (&Operand<'a>, &View<'a>)> {
+    pub(super) fn operands(&self) -> impl Iterator<Item = (&Operand<'a>, &View<'a>)> {
         self.body.operands.iter().zip(&self.views)
     }
 
     /// Whether an output is reset a panel at a time, just before the panel updates it in cache.
-    fn resets_late(&self, view: &View) -> bool {
-        view.in_stored_order && self.body.obstacle(self.layout).is_none()
+    pub(super) fn resets_late(&self, operand: &Operand, view: &View) -> bool {
+        operand.reset && view.in_stored_order && self.body.obstacle(self.layout).is_none()
     }
 
-    pub(super) fn reset_rows(&self, (first, end): (V<'a>, V<'a>)) {
+    /// Resets a panel's rows, but for the first `covered` where the windows of `actions` will.
+    pub(super) fn reset_rows(
+        &self,
+        (first, end): (V<'a>, V<'a>),
+        actions: &[Action],
+        covered: V<'a>,
+    ) {
         for (operand, view) in self
             .operands()
-            .filter(|(operand, view)| operand.reset && self.resets_late(view))
+            .filter(|(operand, view)| self.resets_late(operand, view))
         {
+            let first = window::width(operand, view, actions).map_or(first, |_| first + covered);
             fill(operand, &view.memory, (first, end.min(view.length)));
         }
     }
@@ -117,7 +124,7 @@ impl<'a> Kernel<'a, '_> {
         };
         let mut others_depend = false;
         for (operand, view) in self.operands() {
-            let late = self.resets_late(view);
+            let late = self.resets_late(operand, view);
             if operand.reset {
                 fill_from(
                     operand,

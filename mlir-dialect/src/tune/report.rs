@@ -142,8 +142,13 @@ impl fmt::Display for Report {
                 &error,
             ])?;
         }
-        self.best
-            .iter()
-            .try_for_each(|best| writeln!(out, "\nbest: {best}"))
+        let Some(best) = &self.best else {
+            return Ok(());
+        };
+        writeln!(out, "\nbest: {best}")?;
+        if self.candidates[0].speedup <= 1.0 {
+            writeln!(out, "It is no faster than plain CSR here.")?;
+        }
+        Ok(())
     }
 }
