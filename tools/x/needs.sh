@@ -43,6 +43,7 @@ bench   mpich               mpicc
 lit     libopenmpi-dev      pc:ompi
 fuzz    csmith              csmith
 fuzz    libcsmith-dev       -
+bench   libeigen3-dev       pc:eigen3
 corpus  libpolly-22-dev     llvm:include/polly
 corpus  libeigen3-dev       pc:eigen3
 '
