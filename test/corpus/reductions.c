@@ -115,6 +115,14 @@ KERNEL void counted_in_memory(int n, const int *idx, const int *state, int *out,
   }
 }
 
+KERNEL double greatest_magnitude(int n, const int *idx, const double *x) {
+  double norm = 0;
+  // EXPECT: Proved
+  for (int i = 0; i < n; i++)
+    norm = fmax(norm, fabs(x[idx[i]]));
+  return norm;
+}
+
 SETUP int main(void) {
   make_inputs();
   PRINT(listed_entries(N / 2, rows, ptr));
@@ -128,5 +136,6 @@ SETUP int main(void) {
   PRINT(last_match(N, any, x, y));
   PRINT(live_after(N, perm, x, y));
   RUN(counted_in_memory(N, any, key, iy, iz));
+  PRINT(greatest_magnitude(N, any, x));
   return 0;
 }

@@ -216,6 +216,13 @@ KERNEL void asserted(int n, const int *idx, const double *x, double *y) {
   }
 }
 
+// Nothing in the language keeps this variable from wrapping.
+KERNEL void unsigned_stride(unsigned last, unsigned stride, const int *idx, double *y) {
+  // EXPECT: Guarded
+  for (unsigned i = 1; i <= last; i += stride)
+    y[i] += idx[i];
+}
+
 SETUP int main(void) {
   static int ptr1[N + 1], col1[NNZ], map[N];
   static uint16_t perm16[N];
@@ -254,5 +261,6 @@ SETUP int main(void) {
   RUN(skip_diagonal(N, ptr, col, val, x, y));
   RUN(by_cases(N, key, perm, x, y));
   RUN(asserted(N, any, x, y));
+  RUN(unsigned_stride(N - 1, 3, any, y));
   return 0;
 }

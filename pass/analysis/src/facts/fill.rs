@@ -35,25 +35,6 @@ struct Order {
 }
 
 impl Order {
-    const ALL: [Order; 4] = [
-        Order {
-            rises: true,
-            strict: true,
-        },
-        Order {
-            rises: false,
-            strict: true,
-        },
-        Order {
-            rises: true,
-            strict: false,
-        },
-        Order {
-            rises: false,
-            strict: false,
-        },
-    ];
-
     fn between<'c>(self, earlier: &Int<'c>, later: &Int<'c>) -> Bool<'c> {
         let (low, high) = if self.rises {
             (earlier, later)
@@ -367,14 +348,36 @@ impl Finder<'_, '_> {
             steps.push((both & stores, value, query.int(g[tail].args[1], around)));
         }
         let facts = query.all_facts();
-        Order::ALL.into_iter().find(|order| {
+        let holds = |rises, strict| {
             steps.iter().all(|(when, earlier, later)| {
-                query.shows(&facts, &when.implies(&order.between(earlier, later)))
+                let ordered = Order { rises, strict }.between(earlier, later);
+                query.shows(&facts, &when.implies(&ordered))
             })
+        };
+        let rises = [true, false]
+            .into_iter()
+            .find(|&rises| holds(rises, false))?;
+        Some(Order {
+            rises,
+            strict: holds(rises, true),
         })
     }
 
     fn values(&self, fill: &Fill) -> Claim {
+        let (least, below_trips) = match self.knowledge.with_ranges {
+            true => self.range(fill),
+            false => (None, false),
+        };
+        Claim::Stored {
+            store: fill.store,
+            closed: fill.closed,
+            least,
+            below_trips,
+        }
+    }
+
+    /// A least value of those stored, and whether they are below the trip count.
+    fn range(&self, fill: &Fill) -> (Option<i64>, bool) {
         let g = &*self.g;
         let mut query = Query::new(self.prover, g, self.knowledge);
         let at = query.iteration(self.knowledge.scope(fill.of));
@@ -393,11 +396,6 @@ impl Finder<'_, '_> {
             .find(|&least| query.shows(&facts, &value.ge(&query.number(least))));
         let below_trips =
             least.is_some() && last.is_some_and(|last| query.shows(&facts, &value.le(&last)));
-        Claim::Stored {
-            store: fill.store,
-            closed: fill.closed,
-            least,
-            below_trips,
-        }
+        (least, below_trips)
     }
 }

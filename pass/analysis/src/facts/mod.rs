@@ -70,6 +70,8 @@ pub struct Fact {
 /// The facts of one function, found as they are asked for.
 #[derive(Default)]
 pub struct Knowledge {
+    /// Work out the ranges of fills. Only a printer needs them: the prover has the fill itself.
+    pub with_ranges: bool,
     facts: PrimaryMap<FactId, Fact>,
     from_source: FxHashMap<Value, Vec<FactId>>,
     about: FxHashMap<Value, Vec<FactId>>,

@@ -408,6 +408,7 @@ pub fn describe_facts(
     prover: &Prover,
 ) -> Vec<compass_verdict::Note> {
     let (index, mut knowledge) = (ByObject::new(g), Knowledge::default());
+    knowledge.with_ranges = true;
     let insts = g
         .body
         .iter()

@@ -6,6 +6,10 @@
 //!
 //! A value stands for its latest execution: in the loops around the point of interest, the current
 //! iteration; in loops that have ended, the last.
+//!
+//! Most of a function has no bearing on a loop. So a block before the loop in which paths meet is
+//! at first *vague*: all that is said is that its dominator ran too. Its paths are described once
+//! a phi or a fact needs them.
 
 use super::Prover;
 use crate::facts::Knowledge;
@@ -57,6 +61,7 @@ pub struct Query<'a, 'c> {
     ints: FxHashMap<(Value, Instance), Int<'c>>,
     truths: FxHashMap<(Value, Instance), Bool<'c>>,
     reached: FxHashMap<(Block, Instance), Bool<'c>>,
+    vague: Vec<Block>,
     products: Vec<[Int<'c>; 3]>,
     pub(super) reads: Vec<Read<'c>>,
     depth: usize,
@@ -81,6 +86,7 @@ impl<'a, 'c> Query<'a, 'c> {
             ints: FxHashMap::default(),
             truths: FxHashMap::default(),
             reached: FxHashMap::default(),
+            vague: Vec::new(),
             products: Vec::new(),
             reads: Vec::new(),
             depth: 0,
@@ -273,6 +279,15 @@ impl<'a, 'c> Query<'a, 'c> {
         }
         Some(match *op {
             Op::Bin(bin) => self.binary(bin, [args[0], args[1]], bits, *flags, at)?,
+            // Bounds that need no choice of cases keep a sum of many truths easy.
+            Op::Cast(Cast::Extend(Sign::Unsigned)) if g[args[0]].ty == Ty::BOOL => {
+                let (bit, truth) = (Int::fresh_const(self.context, "b"), self.truth(args[0], at));
+                let [zero, one] = [0, 1].map(|end| self.number(end));
+                self.assume(
+                    &(bit.ge(&zero) & bit.le(&one) & truth.ite(&bit.ge(&one), &bit.le(&zero))),
+                );
+                bit
+            }
             Op::Cast(Cast::Extend(_)) if flags.contains(Flags::NNEG) => self.int(args[0], at),
             Op::Cast(Cast::Extend(sign)) => self.read_as(args[0], sign, at),
             Op::Cast(Cast::Trunc) => {
@@ -295,6 +310,8 @@ impl<'a, 'c> Query<'a, 'c> {
             Op::Phi if g.carrier(value).is_some() => self.induction(value, bits, at)?,
             Op::Phi => {
                 let result = Int::fresh_const(self.context, "j");
+                self.reach(g.block_of(value), at);
+                self.sharpen(|block| block == g.block_of(value));
                 for (&from, &arg) in g[g.block_of(value)].preds.iter().zip(args) {
                     let (taken, arg) = (self.edge(from, g.block_of(value), at), self.int(arg, at));
                     self.assume(&taken.implies(&result._eq(&arg)));
@@ -518,20 +535,46 @@ impl<'a, 'c> Query<'a, 'c> {
             return known.clone();
         }
         let g = self.g;
-        let reached = self.within_limits(|query| {
-            let preds = g[block]
-                .preds
-                .iter()
-                .filter(|&&from| g.headed_by(block).is_none_or(|of| g[of].latch != from));
-            let ways = preds.map(|&from| query.edge(from, block, at));
-            Some(
-                ways.reduce(|a, b| a | b)
-                    .unwrap_or(Bool::from_bool(query.context, true)),
-            )
+        let is_vague =
+            at == Instance::AROUND && g[block].preds.len() > 1 && g.headed_by(block).is_none();
+        let reached = self.within_limits(|query| match g[block].idom.filter(|_| is_vague) {
+            Some(above) => {
+                let above = query.reach(above, at);
+                query.vague.push(block);
+                Some(query.name(&above))
+            }
+            None => Some(query.ways_to(block, at)),
         });
         let reached = reached.unwrap_or_else(|| self.unknown_truth());
         self.reached.insert((block, at), reached.clone());
         reached
+    }
+
+    fn ways_to(&mut self, block: Block, at: Instance) -> Bool<'c> {
+        let g = self.g;
+        let is_forward = |&&from: &&Block| g.headed_by(block).is_none_or(|of| g[of].latch != from);
+        let ways = g[block].preds.iter().filter(is_forward);
+        let ways = ways.map(|&from| self.edge(from, block, at));
+        ways.reduce(|a, b| a | b)
+            .unwrap_or(Bool::from_bool(self.context, true))
+    }
+
+    /// Describes the paths to the vague blocks that are `wanted`.
+    fn sharpen(&mut self, wanted: impl Fn(Block) -> bool) {
+        while let Some(at) = self.vague.iter().position(|&block| wanted(block)) {
+            let block = self.vague.swap_remove(at);
+            let ways = self.ways_to(block, Instance::AROUND);
+            self.assume(&self.reached[&(block, Instance::AROUND)]._eq(&ways));
+        }
+    }
+
+    /// Describes enough of the paths to tell whether they led through the block.
+    pub fn trace_through(&mut self, through: Block) {
+        let g = self.g;
+        let rank = g[through].rank;
+        self.sharpen(|block| {
+            rank < g[block].rank && g[block].idom.is_some_and(|above| g[above].rank <= rank)
+        });
     }
 
     /// Control went from one block straight to the other.

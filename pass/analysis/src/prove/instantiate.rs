@@ -91,9 +91,11 @@ impl<'c> Query<'_, 'c> {
 
         if let Some((from, to)) = section.after_edge {
             inside &= self.edge(from, to, around);
+            self.trace_through(from);
         }
         if let Some(block) = section.after_block {
             inside &= self.reach(block, around);
+            self.trace_through(block);
         }
         inside
     }
