@@ -54,7 +54,6 @@ KERNEL void reloaded_bounds(const struct matrix *a, const int *renumber, int *ou
 // Each char store makes LLVM reload the pointers too.
 KERNEL void reloaded_pointers(char *upper) {
   // EXPECT: Guarded
-  // MISSED: Serial: the number of iterations is not known when the loop starts
   for (int r = 0; r < current->n; r++)
     for (int k = current->ptr[r]; k < current->ptr[r + 1]; k++)
       upper[k] = current->col[k] > r;
