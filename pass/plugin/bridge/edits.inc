@@ -30,9 +30,9 @@ extern "C" BasicBlock *compass_split_edge(BasicBlock &From, BasicBlock &To) {
   return SplitBlockPredecessors(&To, {&From}, ".compass");
 }
 
-// Moves a block's terminator to a new block, which it then jumps to.
-extern "C" BasicBlock *compass_split_end(BasicBlock &Block) {
-  return Block.splitBasicBlock(Block.getTerminator(), "compass.resume");
+// Moves an instruction and those after it to a new block, which its old one then jumps to.
+extern "C" BasicBlock *compass_split_before(Instruction &I) {
+  return I.getParent()->splitBasicBlock(&I, "compass.resume");
 }
 
 extern "C" void compass_promote(Function &F, AllocaInst **Slots, size_t Count) {
@@ -46,6 +46,8 @@ extern "C" Instruction *compass_clone(Instruction &I) {
   Instruction *Copy = I.clone();
   Copy->dropUBImplyingAttrsAndMetadata();
   Copy->dropPoisonGeneratingAnnotations();
+  Copy->dropUnknownNonDebugMetadata();
+  Copy->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
   if (auto *Call = dyn_cast<CallInst>(Copy))
     Call->setTailCallKind(CallInst::TCK_None);
   return Copy;

@@ -341,7 +341,21 @@ impl Pass<'_> {
             self.remarks.tell(function, start, report);
         }
         if !sites.is_empty() {
+            let dispatched = planned.loops.iter().filter(|(_, code)| code.is_some());
+            let inside: FxHashSet<_> = dispatched
+                .flat_map(|(decision, _)| planned.blocks(decision.source))
+                .collect();
+            let outside = function
+                .blocks()
+                .filter(|block| !inside.contains(block) && self.settings.threads);
+            let fills: Vec<_> = outside
+                .flat_map(Bb::insts)
+                .filter(|&inst| emit::may_be_long_fill(inst) && !function.has("sanitize_address"))
+                .collect();
             emit::place(self.module, function, &planned.graph, &sites);
+            fills
+                .into_iter()
+                .for_each(|fill| emit::share_fill(self.module, fill));
             function.add(DONE, None);
             self.analyses.changed(function);
             if let Err(fault) = function.verify() {

@@ -26,6 +26,9 @@ pub const DONE: u64 = 1;
 
 pub const PAYS_ALONE: u64 = 2;
 
+/// The shortest `memset` that goes to `compass_fill`.
+pub const LEAST_FILL_BYTES: u64 = 1 << 20;
+
 /// The most bodies of one strategy.
 pub const MAX_BODIES: usize = 4;
 

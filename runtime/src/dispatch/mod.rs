@@ -6,13 +6,13 @@ mod history;
 pub(crate) mod reuse;
 
 use crate::execute::{self, Chooser, Job, Refusal, Workspace};
-use crate::generated::{Call, Loop, Plan};
+use crate::generated::{Call, Loop, Plan, Span};
 use crate::profile::{self, Phase, Site};
 use crate::settings::{self, Mode};
 use crate::sys::openmp;
 use crate::sys::os::{self, MICROSECOND};
 use crate::{promise, team};
-use compass_abi::{DONE, Kind, PAYS_ALONE};
+use compass_abi::{DONE, Kind, LEAST_FILL_BYTES, PAYS_ALONE};
 use history::{History, Outcome, Way};
 use reuse::Cache;
 use std::cell::Cell;
@@ -105,6 +105,23 @@ pub fn finish(of: Loop, ticket: u64) {
     if let Ok(mut inner) = state.inner.try_lock() {
         inner.history.original_ended(of, ticket, os::now());
     }
+}
+
+/// Sets each byte of a span. The threads take the parts that they would in a loop over it.
+pub fn fill(span: Span, value: u8) {
+    let threads = if settings::get().mode == Mode::Off {
+        1
+    } else {
+        threads().min((span.len() / (LEAST_FILL_BYTES / 2)) as usize)
+    };
+    team::run(threads.max(1), &|thread, count| {
+        let own = execute::part(span.len() as usize, thread, count);
+        Span {
+            start: span.start + own.start as u64,
+            end: span.start + own.end as u64,
+        }
+        .fill(value);
+    });
 }
 
 fn turn_off(of: Loop) -> u64 {

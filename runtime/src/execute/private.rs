@@ -62,7 +62,7 @@ pub(super) fn run(
                 start: copied.starts[own],
                 end: copied.starts[own] + copied.hull.len(),
             }
-            .clear()
+            .fill(0)
         });
     };
     let in_parts = |work: &(dyn Fn(usize) + Sync)| {

@@ -1,6 +1,6 @@
 //! The functions that generated code calls.
 
-use super::{Call, Column, Loop, Outlet, text};
+use super::{Call, Column, Loop, Outlet, Span, text};
 use crate::{dispatch, distinct, promise};
 use compass_abi::{Descriptor, Promise, VERSION};
 use std::ffi::c_char;
@@ -47,6 +47,18 @@ extern "C" fn compass_distinct(start: u64, count: u64, stride: i64, width: u64) 
         width,
     })
     .into()
+}
+
+/// `memset`, for a length that may be worth threads.
+#[unsafe(no_mangle)]
+extern "C" fn compass_fill(start: u64, value: u64, len: u64) {
+    dispatch::fill(
+        Span {
+            start,
+            end: start + len,
+        },
+        value as u8,
+    );
 }
 
 /// `element` is the bytes in an element, negated if elements are signed.

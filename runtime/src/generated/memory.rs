@@ -64,9 +64,9 @@ impl Span {
         unsafe { libc::madvise(self.start as *mut c_void, self.len() as usize, advice) == 0 }
     }
 
-    pub fn clear(self) {
+    pub fn fill(self, value: u8) {
         // SAFETY: as above.
-        unsafe { (self.start as *mut u8).write_bytes(0, self.len() as usize) }
+        unsafe { (self.start as *mut u8).write_bytes(value, self.len() as usize) }
     }
 }
 

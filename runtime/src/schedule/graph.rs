@@ -7,6 +7,7 @@
 
 use super::push;
 use super::walk::{Tracer, Walk};
+use crate::generated::Bytes;
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
@@ -29,29 +30,6 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     edges: Vec<u32>,
     count: u32,
-}
-
-/// Makes the last block follow the one that holds an iteration, and returns that one's iterations.
-#[cold]
-fn follow(
-    blocks: &[Block],
-    edges: &mut Vec<u32>,
-    followed_by: &mut [u32],
-    iteration: u32,
-) -> (Range<u32>, Option<()>) {
-    let (own, block) = (
-        blocks.len() as u32 - 1,
-        blocks.partition_point(|block| block.start <= iteration) - 1,
-    );
-    let is_new = std::mem::replace(&mut followed_by[block], own) != own;
-    (
-        blocks[block].start..blocks[block + 1].start,
-        if is_new {
-            push(edges, block as u32)
-        } else {
-            Some(())
-        },
-    )
 }
 
 impl Graph {
@@ -94,8 +72,8 @@ impl Graph {
         )?;
         // For each block, the last block that was found to follow it.
         let mut followed_by = vec![0u32];
-        // The iterations of two blocks that the current one is known to follow.
-        let (mut known, mut last_loose) = ([0..0, 0..0], 0);
+        let mut memory = Bytes::zeroed(4 * u64::from(count), 0)?;
+        let (block_of, mut last_loose) = (memory.words(), 0);
         Walk::through(tracer, count.into(), threads, |walk, touches| {
             let iteration = touches[0].iteration as u32;
             let so_far = iteration - graph.blocks.last()?.start;
@@ -116,17 +94,22 @@ impl Graph {
                     },
                 )?;
                 push(&mut followed_by, 0)?;
-                known = [0..0, 0..0];
             }
             let (own, mut fine) = (graph.blocks.len() - 1, Some(()));
             graph.blocks[own].work += 1 + touches.len() as u64;
-            let Graph { blocks, edges, .. } = &mut graph;
-            walk.enter(touches, blocks[own].start, |other| {
-                if !known[0].contains(&other) && !known[1].contains(&other) {
-                    let (range, added) = follow(blocks, edges, &mut followed_by, other);
-                    (known, fine) = ([range, known[0].clone()], fine.and(added));
-                }
-            });
+            block_of[iteration as usize] = own as u32;
+            walk.enter(
+                touches,
+                graph.blocks[own].start,
+                #[inline(always)]
+                |other| {
+                    let block = block_of[other as usize];
+                    if followed_by[block as usize] != own as u32 {
+                        followed_by[block as usize] = own as u32;
+                        fine = fine.and(push(&mut graph.edges, block));
+                    }
+                },
+            );
             fine
         })?;
         Some(graph)

@@ -189,27 +189,32 @@ impl Walk<'_> {
     #[inline(always)]
     pub fn enter(&mut self, touches: &[Touch], start: u32, mut follows: impl FnMut(u32)) {
         let stamp = touches[0].iteration as u32 + 1;
-        let mut after = |other: u32| {
-            if other.wrapping_sub(1) < start {
-                follows(other - 1);
-            }
-        };
+        let is_earlier = |other: u32| other.wrapping_sub(1) < start;
         for touch in touches {
-            self.each_cell(touch, |cell| {
-                let [writer, reader, older] = *cell;
-                after(writer);
-                if touch.tag & WRITE_TAG != 0 {
-                    after(reader);
-                    after(older);
-                    *cell = [stamp, 0, 0];
-                } else if reader <= start {
+            self.each_cell(
+                touch,
+                #[inline(always)]
+                |cell| {
+                    let [writer, reader, older] = *cell;
+                    let writes = touch.tag & WRITE_TAG != 0;
+                    if is_earlier(writer) {
+                        follows(writer - 1);
+                    }
+                    if writes && is_earlier(reader) {
+                        follows(reader - 1);
+                    }
                     // A reader that is forgotten goes before this one, and so before the next writer.
-                    after(older);
-                    *cell = [writer, stamp, reader];
-                } else {
-                    cell[1] = stamp;
-                }
-            });
+                    let is_new_block = reader <= start;
+                    if (writes || is_new_block) && is_earlier(older) {
+                        follows(older - 1);
+                    }
+                    *cell = if writes {
+                        [stamp, 0, 0]
+                    } else {
+                        [writer, stamp, if is_new_block { reader } else { older }]
+                    };
+                },
+            );
         }
     }
 }

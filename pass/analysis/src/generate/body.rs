@@ -55,22 +55,21 @@ impl Variant {
             Memory::Shared
         };
         let free = strategy.kind == Kind::Independent;
+        // A merge and lanes write their iterations themselves, and note no terms.
+        let is_bare = memory == Memory::Shared && strategy.kind != Kind::Streamed;
+
         let lanes = rewrites
             .lanes
             .iter()
-            .filter(|&(&of, _)| memory == Memory::Shared && (free || of != top));
+            .filter(|&(&of, _)| is_bare && (free || of != top));
         let has_rows = g
             .family(top)
             .into_iter()
             .any(|of| of != top && is_row(g, plan, of));
         let mut tunings = vec![Tuning::Plain];
-        if !rewrites.searches.is_empty() && memory == Memory::Shared {
+        if !rewrites.searches.is_empty() && is_bare {
             tunings.push(Tuning::Merge);
-        } else if let Some(bits) = lanes
-            .map(|(_, lanes)| lanes.bits)
-            .max()
-            .filter(|_| strategy.kind != Kind::Streamed)
-        {
+        } else if let Some(bits) = lanes.map(|(_, lanes)| lanes.bits).max() {
             tunings.extend(
                 [Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)]
                     .into_iter()

@@ -51,8 +51,6 @@ pub struct Params {
     pub extra: Reg,
 }
 
-impl Hooks for () {}
-
 #[allow(unused_variables)]
 pub trait Hooks {
     /// Runs before an instruction. Returns true if it takes the instruction's place.

@@ -6,7 +6,7 @@
 //! merely slow. Positions in a list are addresses.
 
 use super::builder::Builder;
-use super::copier::{Copier, FINISHED};
+use super::copier::{Copier, FINISHED, Hooks};
 use crate::code::*;
 use crate::model::*;
 use crate::plan::Search;
@@ -112,6 +112,20 @@ impl<'a> List<'a> {
         b.set(above, b.select(is_less, b.get(above), middle));
         b.close(halves, ROLLED);
         b.fall_to(arrived);
+    }
+}
+
+/// An iteration whose element is known to be the key.
+struct Found {
+    element: Value,
+    key: Reg,
+}
+
+impl Hooks for Found {
+    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
+        c.map
+            .extend((inst == self.element).then_some((inst, self.key)));
+        inst == self.element
     }
 }
 
@@ -243,12 +257,12 @@ impl State {
                     ..Hints::default()
                 },
                 |at| {
-                    let own = b.add(list.first, b.mul(at, list.width));
+                    let own = b.offset(list.first, b.mul(at, list.width));
                     b.update(
                         rises,
                         Bin::And,
                         b.convert(
-                            list.less(list.read(own), list.read(b.add(own, list.width))),
+                            list.less(list.read(own), list.read(b.offset(own, list.width))),
                             Ty::Int(32),
                             Sign::Signed,
                         ),
@@ -316,13 +330,28 @@ impl State {
         }
         let outer = c.map.clone();
         c.start_at(of, list.iteration(at));
-        c.iteration(of, &mut ());
-        c.cross(g[of].latch, g[of].header, &mut ());
+        c.iteration(
+            of,
+            &mut Found {
+                element: list.search.element,
+                key,
+            },
+        );
+        c.cross(
+            g[of].latch,
+            g[of].header,
+            &mut Found {
+                element: list.search.element,
+                key,
+            },
+        );
         c.map = outer;
         // The key that stands for the cursor is now one more, unless the cursor cannot move.
-        let more = list.less(at, list.last);
-        b.set(self.cursor, b.select(more, b.add(at, list.width), at));
-        b.set(self.key, b.select(more, b.add(key, 1), key));
+        let more = b.label();
+        b.end(End::Seldom(b.cmp(at, Pred::Eq, list.last), missed, more));
+        b.go_on_at(more);
+        b.set(self.cursor, b.add(at, list.width));
+        b.set(self.key, b.add(key, 1));
         b.fall_to(missed);
         b.fall_to(done);
         b.get(resume)

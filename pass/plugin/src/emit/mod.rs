@@ -1,6 +1,9 @@
 //! Turns generated code into LLVM's: functions, a descriptor, and the pieces around the loop.
 
 mod code;
+mod fill;
+
+pub use fill::{may_be_long_fill, share_fill};
 
 use crate::llvm::{Analyses, Bb, Builder, Function, Location, Module, Val};
 use crate::pass::DONE;
@@ -145,7 +148,7 @@ impl<'a> Site<'a> {
 
     /// Returns the stack slots of the piece's own variables.
     fn write(&self, module: Module, g: &Graph, code: &Code, at: Bb, shared: &[Val]) -> Vec<Val> {
-        let resume = at.cut_end();
+        let resume = at.terminator().cut_before();
         let writer = Writer {
             module,
             function: at.function(),

@@ -42,7 +42,7 @@ unsafe extern "C" {
     fn compass_type_path(inst: Val, sink: *mut c_void);
     fn compass_place(at: LLVMMetadataRef, file: *mut c_void, function: *mut c_void);
     fn compass_split_edge(from: Bb, to: Bb) -> Bb;
-    fn compass_split_end(block: Bb) -> Bb;
+    fn compass_split_before(inst: Val) -> Bb;
     fn compass_loop_properties(
         latch: Val,
         add: *const Node,
@@ -348,6 +348,13 @@ impl Val {
         unsafe { compass_retract(self) }
     }
 
+    /// Moves it and what follows it to a new block, and leaves the old one without a terminator.
+    pub fn cut_before(self) -> Bb {
+        let (block, rest) = (self.block(), unsafe { compass_split_before(self) });
+        block.terminator().erase();
+        rest
+    }
+
     pub fn replace_with(self, other: Val) {
         assert!(self.ty() == other.ty());
         unsafe { LLVMReplaceAllUsesWith(self.0, other.0) }
@@ -392,13 +399,6 @@ impl Bb {
     pub fn split_edge(self, to: Bb) -> Bb {
         assert!(self.successors().contains(&to));
         unsafe { compass_split_edge(self, to) }
-    }
-
-    /// Moves the terminator to a new block, and leaves this one without any.
-    pub fn cut_end(self) -> Bb {
-        let rest = unsafe { compass_split_end(self.terminator().block()) };
-        self.terminator().erase();
-        rest
     }
 }
 
