@@ -80,6 +80,11 @@ impl Finder<'_, '_> {
             });
         }
         let Some(order) = self.order(&fill, previous, None, None) else {
+            facts.extend(self.before_repeat(fill).map(|fill| Fact {
+                claim: Claim::Injective,
+                section: self.section(&fill, 0, None),
+                ..stored
+            }));
             return Some(facts);
         };
         let ordered = |order: Order| Claim::Ordered {
@@ -200,6 +205,19 @@ impl Finder<'_, '_> {
             count,
             closed,
         })
+    }
+
+    /// The part of a fill in which no value comes twice, if the values move by a constant step.
+    /// They may wrap, as LLVM often forgets that they cannot.
+    fn before_repeat(&mut self, fill: Fill) -> Option<Fill> {
+        let g = &mut *self.g;
+        let value = g[fill.store].args[1];
+        let (_, step) = Forms::new(fill.of).of(g, value).affine_in(g, fill.of)?;
+        let bits = g[value].ty.integer_bits().filter(|_| fill.closed)?;
+        let period = bits.checked_sub(step.as_constant()?.trailing_zeros())?;
+        let period = g.int(Ty::WORD, 1 << period.min(62));
+        let count = g.derive_bin(Bin::SMin, fill.count, period, Flags::empty());
+        Some(Fill { count, ..fill })
     }
 
     /// Whether each iteration leaves the cursor alone, or stores and moves it by one element.
