@@ -1,0 +1,85 @@
+// Bodies that are faster on one core. A forced run gives each body of a loop some of the chunks.
+// RUN: %same -g %s | FileCheck %s --check-prefixes=CHECK,THREADS
+//
+// The plugin alone makes merges and lanes too, and the program needs no library of compass's.
+// RUN: clang -O2 -g -fpass-plugin=%plugin -Rpass=compass %s -o %t.alone 2>&1 \
+// RUN:   | grep remark: | FileCheck %s
+// RUN: llvm-nm %t.alone | FileCheck %s --check-prefix=SYMBOLS --implicit-check-not=compass_ \
+// RUN:   --implicit-check-not=kmpc
+// RUN: clang -O2 %s -o %t.plain && %t.plain > %t.expected && %t.alone | diff %t.expected -
+// SYMBOLS-DAG: search.compass.line{{[0-9]+}}.merge
+// SYMBOLS-DAG: products.compass.line{{[0-9]+}}.lanes
+#include "Inputs/cases.h"
+#include <sys/mman.h>
+
+// An unsorted list needs no fallback. One that the loop writes does.
+KERNEL void search(int n, int m, const int *key, const int *list, int *found) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}searches of sorted lists become merges
+  // THREADS-DAG: :[[@LINE+1]]: parallel=3 serial=1 {{.*}}merge
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < m; k++)
+      if (list[k] == key[i])
+        found[i] += k + 1;
+}
+
+// A search that stops early learns the list's order as it goes.
+KERNEL void first_hit(int n, int m, const int *key, const int *list, int *found) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}searches of sorted lists become merges
+  // THREADS-DAG: :[[@LINE+1]]: parallel=3 serial=0 {{.*}}merge
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < m; k++)
+      if (list[k] == key[i]) {
+        found[i] += k + 1;
+        break;
+      }
+}
+
+// Neither the rows nor the depth fill the last group of lanes.
+KERNEL void products(int n, int depth, const double *a, const double *v, double *y) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}ordered sums run side by side in SIMD lanes
+  // THREADS-DAG: :[[@LINE+1]]: parallel=1 serial=1 guards-failed=1 {{.*}}lanes
+  for (long i = 0; i < n; i++) {
+    double sum = 0;
+    for (long k = 0; k < depth; k++)
+      sum += a[i * depth + k] * v[k];
+    y[i] = sum;
+  }
+}
+
+// The indices end at an inaccessible page, which looking ahead must not reach.
+KERNEL void gather(int n, const int *idx, const double *x, double *y) {
+  // THREADS-DAG: :[[@LINE+2]]:3: {{.*}}indirect accesses are prefetched
+  // THREADS-DAG: :[[@LINE+1]]: parallel=1 serial=1 guards-failed=1
+  for (int i = 0; i < n; i++)
+    y[i] = 2 * x[idx[i]];
+}
+
+SETUP int main(void) {
+  reset();
+  // The list has repeats, then rises strictly, and is then spoilt in one place.
+  random_keys(col, N, 620);
+  for (int call = 0; call < 3; call++) {
+    row_pointers(ptr, 200, call ? 2 : 0, 4);
+    if (call == 2)
+      ptr[100] = 1;
+    search(N, 200, col, ptr, ints);
+    first_hit(N, 200, col, ptr, ints);
+  }
+  SHOW(ints);
+  search(60, 200, col, ptr, ptr);
+  SHOW(ptr);
+
+  products(101, 13, val, x, y);
+  SHOW(y);
+  products(101, 13, val, y, y);
+  SHOW(y);
+
+  int *fenced = mmap(0, 2 * sizeof(int[N]), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mprotect(fenced, sizeof(int[N]), PROT_READ | PROT_WRITE) != 0)
+    abort();
+  permutation(fenced, N);
+  gather(N, fenced, x, y);
+  gather(N, fenced, y, y);
+  SHOW(y);
+  return 0;
+}
