@@ -223,6 +223,18 @@ KERNEL void unsigned_stride(unsigned last, unsigned stride, const int *idx, doub
     y[i] += idx[i];
 }
 
+// With an even width, the loop over the remainder never runs.
+KERNEL void with_remainder(int n, long width, const int *ptr, const double *val, double *y) {
+  // EXPECT: Guarded
+  for (int r = 0; r < n; r++)
+    for (int k = ptr[r]; k < ptr[r + 1]; k++) {
+      for (long v = 0; v < (width & -2); v += 2)
+        y[r * width + v] += val[k], y[r * width + v + 1] -= val[k];
+      for (long v = width & -2; v < width; v++)
+        y[r * width + v] *= val[k];
+    }
+}
+
 SETUP int main(void) {
   static int ptr1[N + 1], col1[NNZ], map[N];
   static uint16_t perm16[N];
@@ -262,5 +274,6 @@ SETUP int main(void) {
   RUN(by_cases(N, key, perm, x, y));
   RUN(asserted(N, any, x, y));
   RUN(unsigned_stride(N - 1, 3, any, y));
+  RUN(with_remainder(N, DEPTH, ptr, val, y));
   return 0;
 }

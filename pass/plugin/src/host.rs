@@ -24,8 +24,9 @@ const ONLY_ARGUMENTS: [&str; 12] = [
     "omp_get_wtime",
 ];
 /// The names that clang gives values which are not variables.
-const NOT_NAMES: [&str; 11] = [
+const NOT_NAMES: [&str; 12] = [
     "call",
+    "calloc",
     "gep",
     "vla",
     "arrayidx",

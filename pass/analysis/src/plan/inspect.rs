@@ -235,7 +235,16 @@ impl Inspector<'_> {
                 .filter(|_| reach.skipped)
                 .ok_or(obstacle)?;
         };
-        Span::of(g, nest, accesses, reach)
+        // Of loops side by side that share out a row, as peeled ones do, some are often skipped.
+        // The span of a skipped loop can be anything, so their conditions are kept.
+        let accesses: Vec<_> = accesses.collect();
+        let loops: Vec<_> = accesses.iter().filter_map(|access| g[g.block_of(access.inst)].owner).collect();
+        let has_sibling = |&of: &Loop| {
+            g[of].parent != Some(nest.top)
+                && loops.iter().any(|&other| other != of && g[other].parent == g[of].parent)
+        };
+        let skipped = reach.skipped && !loops.iter().any(has_sibling);
+        Span::of(g, nest, accesses.into_iter(), Reach { skipped, ..reach })
             .into_iter()
             .map(known)
             .collect()
