@@ -307,7 +307,16 @@ pub fn lockstep<'a>(
     inspector: Inspector,
     accesses: impl Iterator<Item = &'a Access>,
 ) -> Option<Test> {
-    let spans = Span::of(inspector.g, inspector.nest, accesses, Reach::HULL);
+    let accesses: Vec<_> = accesses.collect();
+    if inspector.are_peeled(&accesses) {
+        return None;
+    }
+    let spans = Span::of(
+        inspector.g,
+        inspector.nest,
+        accesses.into_iter(),
+        Reach::HULL,
+    );
     let stride = |span: &Span| {
         let top = span
             .sweeps

@@ -235,19 +235,34 @@ impl Inspector<'_> {
                 .filter(|_| reach.skipped)
                 .ok_or(obstacle)?;
         };
-        // Of loops side by side that share out a row, as peeled ones do, some are often skipped.
-        // The span of a skipped loop can be anything, so their conditions are kept.
         let accesses: Vec<_> = accesses.collect();
-        let loops: Vec<_> = accesses.iter().filter_map(|access| g[g.block_of(access.inst)].owner).collect();
-        let has_sibling = |&of: &Loop| {
-            g[of].parent != Some(nest.top)
-                && loops.iter().any(|&other| other != of && g[other].parent == g[of].parent)
-        };
-        let skipped = reach.skipped && !loops.iter().any(has_sibling);
+        let skipped = reach.skipped && !self.are_peeled(&accesses);
         Span::of(g, nest, accesses.into_iter(), Reach { skipped, ..reach })
             .into_iter()
             .map(known)
             .collect()
+    }
+
+    /// Whether an inner loop writes one row in parts, as it does with a remainder. Some parts are
+    /// often skipped, and the span of a skipped part lies outside the row.
+    pub fn are_peeled(self, accesses: &[&Access]) -> bool {
+        let Inspector { g, nest, .. } = self;
+        let are_parts = |first: &Access, second: &Access| {
+            let gap = first.form.plus(&second.form, -1);
+            g[first.inst].block != g[second.inst].block
+                && !gap.is_zero()
+                && !gap
+                    .values()
+                    .any(|value| g[value].op.is_load() && g.defines(nest.top, value))
+        };
+        g[nest.top].children.iter().any(|&inner| {
+            let mut writes = accesses
+                .iter()
+                .filter(|access| access.writes && g.defines(inner, access.inst));
+            writes
+                .next()
+                .is_some_and(|first| writes.any(|other| are_parts(first, other)))
+        })
     }
 
     pub fn needs(self, measure: &Measure) -> Vec<Need> {
