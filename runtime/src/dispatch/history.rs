@@ -55,6 +55,8 @@ pub enum Standing {
 struct Score {
     /// How often it has asked to see more calls first.
     delays: u32,
+    /// The time that it has taken while it did.
+    wasted: u64,
     /// 0 if it is not known to work.
     rate: u64,
     /// When it next gets a trial.
@@ -210,10 +212,10 @@ impl Size {
             }
             Err(Refusal::Early) if self.score(Some(way)).delays < MAX_DELAYS => {
                 self.score(Some(way)).delays += 1;
+                self.score(Some(way)).wasted += when.end - when.start;
                 self.trial = None;
             }
             Err(Refusal::Early) => {
-                self.score(Some(way)).delays = 0;
                 self.loses(Some(way), self.serial_time(work) / 2, when.end);
             }
         }
@@ -223,7 +225,9 @@ impl Size {
         let score = self.score(choice);
         let patience = (PATIENCE.start << score.losses.min(16)).min(PATIENCE.end);
         *score = Score {
-            due: now + patience * cost.max(LEAST_LOSS),
+            due: now + patience * (cost + score.wasted).max(LEAST_LOSS),
+            delays: 0,
+            wasted: 0,
             losses: score.losses + 1,
             tried: true,
             ..*score

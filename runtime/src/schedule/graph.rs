@@ -6,45 +6,153 @@
 //! blocks end wherever one reaches that far.
 
 use super::push;
-use super::walk::{Tracer, Walk};
+use super::walk::{Layout, Tracer, Walk, array_of, in_parts};
+use crate::execute::part;
 use crate::generated::Bytes;
+use compass_abi::{MAX_ARRAYS, WRITE_TAG};
+use std::cell::Cell;
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
-const LOOKED_PART: u64 = 8;
+const LOOKED_PART: u32 = 16;
 /// Where no dependence reaches further back than this, waits would cost more than they free.
 const LEAST_REACH: u32 = 32;
 /// Between two loose places there are this many blocks for each thread.
 const BLOCKS_PER_THREAD: u32 = 4;
 const BLOCK_LENGTH: Range<u32> = 8..4096;
 
+/// The most parts that are inspected at once. Each has tables of its own.
+const MAX_PARTS: usize = 8;
+/// An edge between parts is not added again if it is among so many before it.
+const RECENT_EDGES: usize = 8;
+
 pub struct Block {
     pub start: u32,
     pub work: u64,
-    /// Where its predecessors start in the graph's list.
-    first_edge: usize,
+    /// The blocks that must end before it starts.
+    before: Vec<u32>,
 }
 
-#[derive(Default)]
 pub struct Graph {
     pub blocks: Vec<Block>,
-    edges: Vec<u32>,
     count: u32,
+}
+
+/// How blocks are cut: at this length, and where no dependence is nearer than `loose`.
+#[derive(Clone, Copy)]
+struct Cuts {
+    length: u32,
+    loose: u32,
+}
+
+/// Some consecutive iterations, as if there were no others.
+struct Part {
+    blocks: Vec<Block>,
+    memory: Bytes,
+    /// Accesses that may depend on earlier parts: the block, the cell, and whether it is written.
+    exposed: Vec<(u32, usize, bool)>,
+}
+
+impl Part {
+    fn new(
+        tracer: &impl Tracer,
+        range: Range<usize>,
+        Cuts { length, loose }: Cuts,
+        layout: &Layout,
+        number: usize,
+    ) -> Option<Part> {
+        let earlier: [Range<usize>; MAX_ARRAYS] = std::array::from_fn(|array| {
+            let touched = layout.touched[..number]
+                .iter()
+                .map(|own| own[array].clone())
+                .filter(|cells| !cells.is_empty());
+            touched
+                .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+                .unwrap_or_default()
+        });
+        let (first, mut memory, mut numbers) = (
+            range.start as u32,
+            layout.memory()?,
+            Bytes::zeroed(4 * range.len() as u64, 0)?,
+        );
+        let (mut blocks, mut exposed) = (
+            vec![Block {
+                start: first,
+                work: 0,
+                before: Vec::new(),
+            }],
+            Vec::new(),
+        );
+        // For each iteration its block, and for each block the last one that was found to follow it.
+        let (block_of, mut followed_by, mut last_loose) = (numbers.words(), vec![0u32], first);
+        Walk::new(layout, &mut memory).through(tracer, range, |walk, touches| {
+            let iteration = touches[0].iteration as u32;
+            let so_far = iteration - blocks.last()?.start;
+            // Where loose places are everywhere, they would cut the blocks to nothing.
+            let may_cut = so_far > 0 && iteration - last_loose >= length;
+            let is_loose = may_cut
+                && walk
+                    .reach(touches, loose)
+                    .is_none_or(|reach| reach >= loose);
+            last_loose = if is_loose { iteration } else { last_loose };
+            if so_far >= length || is_loose {
+                push(
+                    &mut blocks,
+                    Block {
+                        start: iteration,
+                        work: 0,
+                        before: Vec::new(),
+                    },
+                )?;
+                push(&mut followed_by, 0)?;
+            }
+            let (own, fine) = (blocks.len() as u32 - 1, Cell::new(Some(())));
+            let Block {
+                start,
+                work,
+                before,
+            } = blocks.last_mut()?;
+            *work += 1 + touches.len() as u64;
+            block_of[(iteration - first) as usize] = own;
+            walk.enter(
+                touches,
+                *start,
+                #[inline(always)]
+                |other| {
+                    let block = block_of[(other - first) as usize];
+                    if std::mem::replace(&mut followed_by[block as usize], own) != own {
+                        fine.set(fine.get().and(push(before, block)));
+                    }
+                },
+                #[inline(always)]
+                |cell, touch| {
+                    if earlier[array_of(touch)].contains(&cell) {
+                        fine.set(
+                            fine.get()
+                                .and(push(&mut exposed, (own, cell, touch.tag & WRITE_TAG != 0))),
+                        );
+                    }
+                },
+            );
+            fine.get()
+        })?;
+        Some(Part {
+            blocks,
+            memory,
+            exposed,
+        })
+    }
 }
 
 impl Graph {
     pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
-        let mut furthest = 0;
-        Walk::through(
-            tracer,
-            u64::from(count).div_ceil(LOOKED_PART),
-            threads,
-            |walk, touches| {
-                furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
-                walk.enter(touches, 0, |_| {});
-                Some(())
-            },
-        )?;
+        let looked = count.div_ceil(LOOKED_PART) as usize;
+        let (layout, mut furthest) = (Layout::new(tracer, looked, threads.min(looked))?, 0);
+        Walk::new(&layout, &mut layout.memory()?).through(tracer, 0..looked, |walk, touches| {
+            furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
+            walk.enter(touches, 0, |_| {}, |_, _| {});
+            Some(())
+        })?;
         let loose = if furthest == 0 {
             (count / 4).max(1)
         } else {
@@ -58,61 +166,69 @@ impl Graph {
             BLOCK_LENGTH.end,
         );
 
-        let mut graph = Graph {
-            count,
-            ..Graph::default()
-        };
-        push(
-            &mut graph.blocks,
-            Block {
-                start: 0,
-                work: 0,
-                first_edge: 0,
-            },
-        )?;
-        // For each block, the last block that was found to follow it.
-        let mut followed_by = vec![0u32];
-        let mut memory = Bytes::zeroed(4 * u64::from(count), 0)?;
-        let (block_of, mut last_loose) = (memory.words(), 0);
-        Walk::through(tracer, count.into(), threads, |walk, touches| {
-            let iteration = touches[0].iteration as u32;
-            let so_far = iteration - graph.blocks.last()?.start;
-            // Where loose places are everywhere, they would cut the blocks to nothing.
-            let may_cut = so_far > 0 && iteration - last_loose >= length;
-            let is_loose = may_cut
-                && walk
-                    .reach(touches, loose)
-                    .is_some_and(|reach| reach >= loose);
-            last_loose = if is_loose { iteration } else { last_loose };
-            if so_far >= length || is_loose {
-                push(
-                    &mut graph.blocks,
-                    Block {
-                        start: iteration,
-                        work: 0,
-                        first_edge: graph.edges.len(),
-                    },
-                )?;
-                push(&mut followed_by, 0)?;
-            }
-            let (own, mut fine) = (graph.blocks.len() - 1, Some(()));
-            graph.blocks[own].work += 1 + touches.len() as u64;
-            block_of[iteration as usize] = own as u32;
-            walk.enter(
-                touches,
-                graph.blocks[own].start,
-                #[inline(always)]
-                |other| {
-                    let block = block_of[other as usize];
-                    if followed_by[block as usize] != own as u32 {
-                        followed_by[block as usize] = own as u32;
-                        fine = fine.and(push(&mut graph.edges, block));
-                    }
-                },
-            );
-            fine
+        let count_of_parts = threads.min(MAX_PARTS).min(count as usize);
+        let layout = Layout::new(tracer, count as usize, count_of_parts)?;
+        let parts = in_parts(count_of_parts, |own| {
+            Part::new(
+                tracer,
+                part(count as usize, own, count_of_parts),
+                Cuts { length, loose },
+                &layout,
+                own,
+            )
         })?;
+        let (mut graph, mut tables) = (
+            Graph {
+                blocks: Vec::new(),
+                count,
+            },
+            Vec::new(),
+        );
+        for part in parts {
+            graph.append(part, &layout, &mut tables)?;
+        }
         Some(graph)
+    }
+
+    /// Adds the next part. `tables` has how each earlier one left the cells.
+    fn append(
+        &mut self,
+        Part {
+            mut blocks,
+            memory,
+            exposed,
+        }: Part,
+        layout: &Layout,
+        tables: &mut Vec<Bytes>,
+    ) -> Option<()> {
+        blocks
+            .iter_mut()
+            .flat_map(|block| &mut block.before)
+            .for_each(|other| *other += self.blocks.len() as u32);
+        for table in tables.iter_mut() {
+            let walk = Walk::new(layout, table);
+            for &(own, cell, writes) in &exposed {
+                let before = &mut blocks[own as usize].before;
+                for other in walk
+                    .last_users(cell, writes)
+                    .map(|user| self.blocks.partition_point(|block| block.start <= user) as u32 - 1)
+                {
+                    if !before
+                        .iter()
+                        .rev()
+                        .take(RECENT_EDGES)
+                        .any(|&known| known == other)
+                    {
+                        push(before, other)?;
+                    }
+                }
+            }
+        }
+        tables.push(memory);
+        self.blocks
+            .try_reserve(blocks.len())
+            .ok()
+            .map(|()| self.blocks.append(&mut blocks))
     }
 
     pub fn range(&self, block: usize) -> Range<u64> {
@@ -126,17 +242,17 @@ impl Graph {
 
     /// The blocks that must end before this one starts.
     pub fn before(&self, block: usize) -> impl Iterator<Item = usize> + Clone + '_ {
-        let end = self
-            .blocks
-            .get(block + 1)
-            .map_or(self.edges.len(), |next| next.first_edge);
-        self.edges[self.blocks[block].first_edge..end]
+        self.blocks[block]
+            .before
             .iter()
             .map(|&other| other as usize)
     }
 
     pub fn bytes(&self) -> u64 {
-        (size_of_val(&self.blocks[..]) + size_of_val(&self.edges[..])) as u64
+        self.blocks
+            .iter()
+            .map(|block| (size_of::<Block>() + 4 * block.before.capacity()) as u64)
+            .sum()
     }
 
     pub fn total_work(&self) -> u64 {
