@@ -74,6 +74,19 @@ KERNEL double streamed(int n, const double *in, double *out) {
   return sum;
 }
 
+// The first iteration takes so long that later chunks end before it, and must wait their turn.
+KERNEL double slow_start(int n, const int *steps, const double *in) {
+  double sum = 0.1;
+  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=0 guards-failed=0 bodies=streamed
+  for (int i = 0; i < n; i++) {
+    double term = in[i];
+    for (int step = 0; step < steps[i]; step++)
+      term = 1 / (1 + term);
+    sum += term;
+  }
+  return sum;
+}
+
 SETUP int main(void) {
   for (int overlaps = 0; overlaps < 2; overlaps++) {
     reset();
@@ -90,5 +103,7 @@ SETUP int main(void) {
     printf("%u\n", replayed(N, x, reals));
     show("reals", reals, N * sizeof *reals);
   }
+  counts[0] = 1 << 20;
+  printf("%a\n", slow_start(N, counts, val));
   return 0;
 }

@@ -29,11 +29,12 @@ KERNEL void small_scratch(int n, const int *restrict key, const double *restrict
   }
 }
 
-// The second call finds the stamps that the first has left, and gets a schedule.
+// Later calls find the stamps that the first has left, and get a schedule. Forced calls take the
+// strategies in turn, so it is the third that tries the copies again.
 KERNEL void markers(int n, const int *restrict ptr, const int *restrict col, int *restrict mark,
                     int *restrict distinct) {
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}each thread has its own copy of `mark`
-  // CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=0 guards-failed={{[12]}} bodies=private,wavefront
+  // CHECK-DAG: :[[@LINE+1]]: parallel=3 serial=0 guards-failed=3 bodies=private,wavefront
   for (int i = 0; i < n; i++) {
     int count = 0;
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
@@ -91,7 +92,7 @@ SETUP int main(void) {
   }
 
   memset(counts, -1, sizeof counts);
-  for (int call = 0; call < 2; call++) {
+  for (int call = 0; call < 3; call++) {
     markers(N, ptr, col, counts, ints);
     SHOW(counts);
     SHOW(ints);

@@ -49,7 +49,7 @@ KERNEL void products(int n, int depth, const double *a, const double *v, double 
 // The indices end at an inaccessible page, which looking ahead must not reach.
 KERNEL void gather(int n, const int *idx, const double *x, double *y) {
   // THREADS-DAG: :[[@LINE+2]]:3: {{.*}}indirect accesses are prefetched
-  // THREADS-DAG: :[[@LINE+1]]: parallel=1 serial=1 guards-failed=1
+  // THREADS-DAG: :[[@LINE+1]]: parallel=2 serial=1 guards-failed=1
   for (int i = 0; i < n; i++)
     y[i] = 2 * x[idx[i]];
 }
@@ -79,6 +79,7 @@ SETUP int main(void) {
     abort();
   permutation(fenced, N);
   gather(N, fenced, x, y);
+  gather(16, fenced + N - 16, x, y);
   gather(N, fenced, y, y);
   SHOW(y);
   return 0;
