@@ -94,8 +94,6 @@ KERNEL void page_rank(const Matrix &graph, const Reals &share, Reals &rank) {
 
 KERNEL void read_nested(const std::vector<std::vector<Edge>> &edges, const Reals &x, Reals &y) {
   // EXPECT: Guarded
-  // MISSED: never ran on threads; Guarded: checks that the array at 97:12 does not overlap the
-  // array at 97:15, the array at 97:12 does not overlap the array at 97:24
   for (std::size_t v = 0; v < edges.size(); ++v)
     for (const auto &[to, weight] : edges[v])
       y[v] += weight * x[to];
@@ -103,9 +101,6 @@ KERNEL void read_nested(const std::vector<std::vector<Edge>> &edges, const Reals
 
 KERNEL void write_nested(std::vector<std::vector<Edge>> &edges, const Reals &x) {
   // EXPECT: Guarded
-  // MISSED: never ran on threads; Guarded: checks that the array at 104:19 does not overlap the
-  // array at 104:22, no two iterations share an element of the array at 104:19; otherwise each
-  // thread updates its own elements in order, or blocks wait for those that they depend on
   for (auto &list : edges)
     for (Edge &edge : list)
       edge.weight *= x[edge.to];

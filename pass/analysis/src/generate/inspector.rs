@@ -17,6 +17,8 @@ use compass_abi::{COUNT_SLOT, Order};
 enum Sink<'p> {
     Extend(Hull),
     Gather(Hull, Run),
+    /// It extends the hull only if it meets the range.
+    Meeting(Hull, Range),
     /// It extends what the iteration has written, which must stay in one piece.
     Written(Hull, Var),
     /// It must lie in what the iteration has written.
@@ -31,6 +33,9 @@ impl Sink<'_> {
         let b = c.b;
         match *self {
             Sink::Extend(hull) | Sink::Gather(hull, _) => hull.extend(b, range),
+            Sink::Meeting(hull, other) => {
+                b.seldom(b.not(range.is_apart(b, other)), || hull.extend(b, range))
+            }
             Sink::Written(hull, fine) => {
                 b.update(fine, Bin::And, hull.get(b).joins(b, range));
                 hull.extend(b, range);
@@ -244,6 +249,13 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
                 probes
                     .spans
                     .extend(spans.iter().map(|span| (span, sink(span))));
+                kept.push((*slot, all, Vec::new()));
+            }
+            Measure::Meeting { spans, other, slot } => {
+                let other = Range::read(b, c.params.whole, *other);
+                probes
+                    .spans
+                    .extend(spans.iter().map(|span| (span, Sink::Meeting(all, other))));
                 kept.push((*slot, all, Vec::new()));
             }
             Measure::Ordered { spans, slot } => {

@@ -12,7 +12,9 @@ use compass_abi::{COUNT_SLOT, Order};
 /// Where a measure keeps its hull, if it has one, and its flags.
 fn slots(measure: &Measure) -> (Option<Slot>, std::ops::Range<Slot>) {
     match *measure {
-        Measure::Hull { slot, .. } | Measure::Indexed { slot, .. } => (Some(slot), 0..0),
+        Measure::Hull { slot, .. }
+        | Measure::Meeting { slot, .. }
+        | Measure::Indexed { slot, .. } => (Some(slot), 0..0),
         Measure::Ordered { slot, .. } => (Some(slot), slot + 2..slot + 4),
         Measure::Covered { slot, .. } => (Some(slot), slot + 2..slot + 3),
         Measure::Sorted { slot, .. } => (None, slot..slot + 2),

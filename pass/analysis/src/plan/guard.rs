@@ -9,6 +9,9 @@
 //! them. The fast guard works in stages, each of which loads only through what earlier ones have
 //! cleared. Where no such order exists, the careful guard goes through the iterations one by one,
 //! and stops as soon as a write meets something that it steers by.
+//!
+//! Rows that own their storage lie all over the heap, with other arrays between them. If their
+//! hull is in the way, a second fast guard tests them one by one against the other array's hull.
 
 use super::conflicts::Pair;
 use super::inspect::{Inspection, Inspector, Measure};
@@ -39,11 +42,21 @@ pub struct Footprint<'a> {
     pub slot: Slot,
 }
 
+/// A check that can take the place of a clause's, if one of its classes has many allocations.
+struct Piecewise {
+    replaces: usize,
+    pieces: Class,
+    other: Slot,
+    slot: Slot,
+    check: usize,
+}
+
 pub struct Overlaps<'a> {
     inspector: Inspector<'a>,
     pub footprints: IndexMap<Class, Footprint<'a>>,
     /// Each pair of classes that may overlap, and its check.
     pub clauses: Vec<([Class; 2], usize)>,
+    piecewise: Vec<Piecewise>,
 }
 
 pub fn class(inspector: Inspector, access: &Access) -> Class {
@@ -68,6 +81,7 @@ impl<'a> Overlaps<'a> {
             inspector,
             footprints: IndexMap::new(),
             clauses: Vec::new(),
+            piecewise: Vec::new(),
         };
         let involved: BTreeSet<_> = pairs.iter().flat_map(|&(w, a)| [w, a]).collect();
         let written: IndexSet<_> = involved
@@ -105,6 +119,26 @@ impl<'a> Overlaps<'a> {
                     text: format!("{written} does not overlap {other}"),
                 });
             }
+        }
+        for &(pair, replaces) in &found.clauses {
+            let (pieces, other) = match pair.map(|(array, _)| inspector.g.defines(nest.top, array))
+            {
+                [true, false] => (pair[0], found.footprints[&pair[1]].slot),
+                [false, true] => (pair[1], found.footprints[&pair[0]].slot),
+                _ => continue,
+            };
+            let (slot, check) = (slots.take(2), checks.len());
+            found.piecewise.push(Piecewise {
+                replaces,
+                pieces,
+                other,
+                slot,
+                check,
+            });
+            checks.push(Check {
+                test: Test::Disjoint(other, slot),
+                text: format!("{}, row by row", checks[replaces].text),
+            });
         }
         found
     }
@@ -165,14 +199,44 @@ impl<'a> Overlaps<'a> {
         } else {
             Ok(None)
         }?;
-        match (fast, tight) {
-            (Some(fast), true) => Ok(vec![fast]),
-            (Some(fast), false) => Ok([fast]
-                .into_iter()
-                .chain(self.careful(late, None).ok())
-                .collect()),
-            (None, _) => Ok(vec![self.careful(late, side_exit)?]),
+        let Some(fast) = fast else {
+            return Ok(vec![self.careful(late, side_exit)?]);
+        };
+        let by_pieces = self.by_pieces(&fast)?;
+        let careful = (!tight).then(|| self.careful(late, None).ok()).flatten();
+        Ok([Some(fast), by_pieces, careful]
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    /// The fast guard, with a pass after each stage for those of its checks that can be made piecewise.
+    fn by_pieces(&self, fast: &[Inspection]) -> Result<Option<Vec<Inspection>>, Obstacle> {
+        let mut stages = Vec::new();
+        for stage in fast {
+            let (mut stage, mut measures, mut checks) = (stage.clone(), Vec::new(), Vec::new());
+            for &Piecewise {
+                replaces,
+                pieces,
+                other,
+                slot,
+                check,
+            } in &self.piecewise
+            {
+                if stage.checks.contains(&replaces) {
+                    stage.checks.retain(|&own| own != replaces);
+                    let accesses = self.footprints[&pieces].accesses.iter().copied();
+                    let spans = self.inspector.spans(accesses, Reach::HULL)?;
+                    measures.push(Measure::Meeting { spans, other, slot });
+                    checks.push(check);
+                }
+            }
+            stages.push(stage);
+            if !checks.is_empty() {
+                stages.push(self.inspector.inspection(measures, checks)?);
+            }
         }
+        Ok((stages.len() > fast.len()).then_some(stages))
     }
 
     fn staged(&self, hulls: Vec<(Class, Measure)>) -> Result<Option<Vec<Inspection>>, Obstacle> {

@@ -16,6 +16,12 @@ use compass_abi::Order;
 pub enum Measure {
     /// Two slots: the least address of the spans, and the one past their greatest.
     Hull { spans: Vec<Span>, slot: Slot },
+    /// The hull of only those spans that meet the hull at `other`, which an earlier pass measured.
+    Meeting {
+        spans: Vec<Span>,
+        other: Slot,
+        slot: Slot,
+    },
     /// A hull, then whether each iteration's hull lies above all earlier ones, and whether below.
     Ordered { spans: Vec<Span>, slot: Slot },
     /// A hull of the writes, then whether they fill it and each iteration reads only what it wrote.
@@ -84,7 +90,9 @@ impl Cells {
 impl Measure {
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
         let (first, second): (&[Span], &[Span]) = match self {
-            Measure::Hull { spans, .. } | Measure::Ordered { spans, .. } => (spans, &[]),
+            Measure::Hull { spans, .. }
+            | Measure::Meeting { spans, .. }
+            | Measure::Ordered { spans, .. } => (spans, &[]),
             Measure::Covered { writes, reads, .. } => (writes, reads),
             Measure::Sorted { .. }
             | Measure::Indexed { .. }
