@@ -165,14 +165,13 @@ pub fn verify_frozen() {
     let Ok(witnesses) = WITNESSES.lock() else {
         return;
     };
-    for Witness {
+    let mut frozen = witnesses.iter().filter(|witness| is_frozen(witness.span));
+    if let Some(Witness {
         span,
         width,
         contents,
         place,
-    } in witnesses
-        .iter()
-        .filter(|witness| is_frozen(witness.span) && witness.span.contents() != witness.contents)
+    }) = frozen.find(|witness| witness.span.contents() != witness.contents)
     {
         let at = span
             .contents()

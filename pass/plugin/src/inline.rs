@@ -9,6 +9,7 @@ use crate::evaluation;
 use crate::lift::is_math;
 use crate::llvm::{Analyses, Bb, Function, Module, Structure, Val};
 use llvm_sys::LLVMOpcode::*;
+use llvm_sys::LLVMTypeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most instructions in a function that is inlined, with what it calls.
@@ -18,6 +19,11 @@ const MAX_GROWTH: usize = 4000;
 /// The most stack that an inlined function may bring along.
 const MAX_FRAME_BYTES: u64 = 8 << 10;
 
+/// Functions of floats whose result does not depend on who works it out.
+const EXACT: [&str; 14] = [
+    "fmuladd", "fma", "fabs", "sqrt", "sqrtf", "minnum", "maxnum", "copysign", "floor", "ceil",
+    "trunc", "round", "rint", "ldexp",
+];
 /// A function that calls these can still be inlined, though a loop that does stays serial.
 const ALLOCATORS: [&str; 8] = [
     "malloc", "calloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv",
@@ -86,10 +92,43 @@ fn is_tied_to_its_function(inst: Val) -> bool {
     let name = inst.callee().map(Function::name).unwrap_or_default();
     let name = name.strip_prefix("llvm.").unwrap_or(&name);
     let is_power = ["pow", "powf", "powl"].contains(&name.split('.').next().unwrap_or_default());
+    // It folds a function of a constant in double precision, whatever the function's own.
+    let is_double = inst.ty().kind() == LLVMTypeKind::LLVMDoubleTypeKind;
+    let is_library = !name.is_empty()
+        && inst.fast_math_applies()
+        && !EXACT.contains(&name.split('.').next().unwrap_or_default())
+        && inst.callee().is_some_and(|callee| !callee.has_body());
     is_power && !inst.operands()[1].is_constant()
+        || is_library
+            && !is_double
+            && !inst
+                .operands()
+                .into_iter()
+                .any(|operand| is_from_array(operand, 6))
         || ["returnaddress", "frameaddress", "addressofreturnaddress"]
             .iter()
             .any(|tied| name.starts_with(tied))
+}
+
+/// Whether a value is computed from an element at a subscript that is not a constant.
+fn is_from_array(value: Val, steps: usize) -> bool {
+    let is_element = || {
+        value.is(LLVMLoad)
+            && value.operands()[0]
+                .operands()
+                .iter()
+                .skip(1)
+                .any(|index| !index.is_constant())
+    };
+    steps > 0
+        && value.is_inst()
+        && !value.is(LLVMPHI)
+        && !value.is(LLVMSelect)
+        && (is_element()
+            || value
+                .operands()
+                .into_iter()
+                .any(|operand| is_from_array(operand, steps - 1)))
 }
 
 /// Whether a value is computed, within a few steps, from an integer that the loop loads.

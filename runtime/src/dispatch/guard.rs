@@ -91,12 +91,11 @@ impl Stage<'_> {
                 Ok(())
             })
         };
-        self.call
-            .of
-            .guards()
-            .fold(Err(Failure(0, 0)), |result, passes| {
-                result.or_else(|_| guard(passes, workspace))
-            })
+        let mut result = Err(Failure(0, 0));
+        for passes in self.call.of.guards() {
+            result = result.or_else(|_| guard(passes, workspace));
+        }
+        result
     }
 
     pub fn report(self, result: Result<(), Failure>) -> Option<()> {

@@ -61,6 +61,13 @@ pub fn before(
         Language::Fortran => "-Xflang",
     };
     let mut flags = vec![joined("-fpass-plugin=", install.plugin()?)];
+    // Without debug information, only these names tell a remark what the arrays are called.
+    let has_remarks = args
+        .iter()
+        .any(|arg| saves_records(arg) || arg.as_encoded_bytes().starts_with(b"-Rpass"));
+    if has_remarks && !matches!(language, Language::Fortran) {
+        flags.push("-fno-discard-value-names".into());
+    }
     let escaped = frontend.into_iter().flat_map(|flag| [escape, flag]);
     flags.extend(escaped.map(OsString::from));
     Ok(quietly(language, flags))

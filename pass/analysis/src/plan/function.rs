@@ -263,11 +263,28 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
         if !searches.is_empty() {
             // On one thread, only the reads that the normal form relies on need a guard.
             carried = Carried::default();
-            found
-                .overlaps
-                .retain(|&(_, other)| nest.relied.contains(&nest.accesses[other].inst));
+            let all = std::mem::take(&mut found.overlaps);
+            found.overlaps = all
+                .iter()
+                .copied()
+                .filter(|&(_, other)| nest.relied.contains(&nest.accesses[other].inst))
+                .collect();
             found.conflicts.clear();
             drafted = draft(&carried, &found, false);
+            // So does whatever that guard reads.
+            let is_unguarded = |load: &Value| {
+                !nest.relied.contains(load)
+                    && all
+                        .iter()
+                        .any(|&(_, other)| nest.accesses[other].inst == *load)
+            };
+            if drafted
+                .as_ref()
+                .is_ok_and(|draft| draft.inspected.iter().any(is_unguarded))
+            {
+                found.overlaps = all;
+                drafted = draft(&carried, &found, false);
+            }
         }
     }
     let Ok(mut draft) = drafted else {

@@ -79,7 +79,9 @@ impl Cells {
             };
             is_aligned && access.fixed_size().is_some_and(|size| size % width == 0)
         };
-        let fits = (width as u64).is_power_of_two() && bytes / width < Cells::BITS.into();
+        let fits = array.sweeps.is_empty()
+            && (width as u64).is_power_of_two()
+            && bytes / width < Cells::BITS.into();
         (fits && accesses.all(is_whole)).then_some(Cells {
             start: array.base,
             width,

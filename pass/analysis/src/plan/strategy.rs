@@ -194,16 +194,25 @@ impl<'a> Planner<'a> {
                 .accesses(nest)
                 .any(|access| self.is_irregular(access))
         };
+        // Row pointers that step back are too rare to be worth more code.
+        let are_rows = conflicts.iter().all(|conflict| {
+            conflict.offers.as_ref().is_some_and(|offers| {
+                offers
+                    .iter()
+                    .all(|offer| !matches!(offer, Offer::Injective(_)))
+            })
+        });
         if !on_grid
+            && !are_rows
             && !conflicts.iter().any(needs_copy)
             && conflicts.iter().any(irregular)
             && conflicts.len() <= MAX_ARRAYS
         {
-            if updates::are_self_contained(g, nest) {
-                tries.push(self.owned());
-            }
-            // A few instructions an iteration cannot repay a trace.
-            if nest.cost(g, nest.top, &|_| true) >= 12 {
+            let owned = updates::are_self_contained(g, nest).then(|| self.owned());
+            let is_owned = matches!(owned, Some(Ok(_)));
+            tries.extend(owned);
+            // Owners need no trace, and a few instructions an iteration cannot repay one.
+            if !is_owned && nest.cost(g, nest.top, &|_| true) >= 12 {
                 tries.push(self.wavefront());
             }
         }

@@ -198,9 +198,13 @@ impl Val {
         }
     }
 
+    /// Whether it computes floats.
+    pub fn fast_math_applies(self) -> bool {
+        self.is_inst() && unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 }
+    }
+
     pub fn fast_math(self) -> u32 {
-        let can = self.is_inst() && unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 };
-        if can {
+        if self.fast_math_applies() {
             unsafe { LLVMGetFastMathFlags(self.0) }
         } else {
             0
