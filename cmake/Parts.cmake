@@ -10,7 +10,6 @@ set(release "${COMPASS_CARGO_TARGET_DIR}/release")
 set(runtime_archive "${COMPASS_CARGO_TARGET_DIR}/runtime/libcompass_rt.a")
 set(stage "${PROJECT_BINARY_DIR}")
 file(MAKE_DIRECTORY "${stage}/bin" "${stage}/lib" "${stage}/include" "${stage}/share/doc/compass")
-file(READ Cargo.lock locked_packages)
 
 # Makes the file at the relative `path` with the add_custom_command arguments that follow.
 macro(compass_stage path)
@@ -41,8 +40,7 @@ endfunction()
 
 macro(compass_part name package)
   list(APPEND known_parts ${name})
-  if((NOT COMPASS_PARTS OR "${name}" IN_LIST COMPASS_PARTS)
-     AND locked_packages MATCHES "name = \"${package}\"")
+  if(NOT COMPASS_PARTS OR "${name}" IN_LIST COMPASS_PARTS)
     list(APPEND chosen_parts ${name})
     list(APPEND cargo_packages --package=${package})
     foreach(program ${ARGN})

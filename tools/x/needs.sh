@@ -105,6 +105,7 @@ need() {
   fi
   LLVM_SYS_221_PREFIX=$(llvm_prefix)
   export LLVM_SYS_221_PREFIX MLIR_SYS_220_PREFIX=$LLVM_SYS_221_PREFIX
+  export TABLEGEN_220_PREFIX=$LLVM_SYS_221_PREFIX
 }
 
 # Puts the pinned Python tools in build/venv.

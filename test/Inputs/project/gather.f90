@@ -2,8 +2,8 @@
 subroutine gather(n, idx, x, y)
   use compass
   integer, intent(in) :: n, idx(n)
-  integer(8), intent(in) :: x(n)
-  integer(8), intent(out) :: y(n)
+  real(8), intent(in) :: x(n)
+  real(8), intent(out) :: y(n)
   call compass_injective(idx)
   do i = 1, n
     y(i) = 3 * x(idx(i))
@@ -14,7 +14,7 @@ program main
   integer, parameter :: most = 4000
   integer, volatile :: n = most
   integer :: idx(most)
-  integer(8) :: x(most), y(most)
+  real(8) :: x(most), y(most)
   do i = 1, n
     idx(i) = n + 1 - i
     x(i) = i

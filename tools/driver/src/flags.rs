@@ -61,11 +61,8 @@ pub fn before(
         Language::Fortran => "-Xflang",
     };
     let mut flags = vec![joined("-fpass-plugin=", install.plugin()?)];
-    // Without debug information, only these names tell a remark what the arrays are called.
-    let has_remarks = args
-        .iter()
-        .any(|arg| saves_records(arg) || arg.as_encoded_bytes().starts_with(b"-Rpass"));
-    if has_remarks && !matches!(language, Language::Fortran) {
+    if language != Language::Fortran {
+        // So that remarks and profiles call arrays by their names. flang always keeps them.
         flags.push("-fno-discard-value-names".into());
     }
     let escaped = frontend.into_iter().flat_map(|flag| [escape, flag]);

@@ -71,7 +71,6 @@ fn one(install: &Install, unit: &Unit, flags: &[OsString], stem: &Path) -> Resul
     if unit.language == Language::Fortran {
         args.push(joined("-J", stem.with_file_name("")));
     } else {
-        args.push("-fno-discard-value-names".into());
         args.push(joined("-MF", stem.with_extension("d")));
     }
 
@@ -114,8 +113,9 @@ fn resolve(position: &mut Position, directory: &Path) {
 
 /// The user's arguments, less those that would hide loops or write into their build.
 fn adapted<'a>(args: impl Iterator<Item = &'a OsString>) -> Vec<OsString> {
-    const DROPPED: [&str; 6] = [
+    const DROPPED: [&str; 7] = [
         "-O0",
+        "-fdiscard-value-names",
         "-fdebug-prefix-map=",
         "-ffile-prefix-map=",
         "-fdebug-compilation-dir=",
