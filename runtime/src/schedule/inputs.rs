@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// The longest piece that one thread compares at a time, and the least bytes that get a thread.
 const PIECE_BYTES: u64 = 64 << 10;
 
-/// For each load, the spans that it reads and no earlier load does. A load's addresses depend only
-/// on what earlier loads read, so they are there to compare if all earlier ones are unchanged.
+/// For each load, the spans that it reads and those just before do not. A load's addresses depend
+/// only on what earlier loads read, so they are there to compare if all earlier ones are unchanged.
 pub struct Inputs(Vec<Vec<Span>>);
 
 impl Inputs {
@@ -42,7 +42,8 @@ impl Inputs {
                     .then(|| *last = last.union(*next))
                     .is_some()
             });
-            earlier
+            // This only saves copying, and an unrolled loop has hundreds of loads.
+            earlier[at.saturating_sub(8)..]
                 .iter()
                 .for_each(|known| own[0].iter_mut().for_each(|span| trim(span, known)));
             own[0].retain(|span| !span.is_empty());
