@@ -74,16 +74,16 @@ impl Carried {
         let mut found = Carried::default();
         for &phi in &phis {
             let web = web(g, nest, phi, |_| true);
-            if is_closed(g, nest, phi, &web) {
-                if let Some(op) = combiner(g, nest, &web, &web).filter(|op| match op {
+            if is_closed(g, nest, phi, &web)
+                && let Some(op) = combiner(g, nest, &web, &web).filter(|op| match op {
                     Op::Index(_) => false,
                     Op::Float(_) => has_one_zero(g, phi, &web),
                     _ => true,
-                }) {
-                    found.kinds.insert(phi, Carry::Reduced(op));
-                    found.partial.extend(web);
-                    continue;
-                }
+                })
+            {
+                found.kinds.insert(phi, Carry::Reduced(op));
+                found.partial.extend(web);
+                continue;
             }
             found.contest(g, nest, phi, &phis);
         }
