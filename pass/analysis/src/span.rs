@@ -55,6 +55,8 @@ pub struct Reach {
     pub chunks: bool,
     /// It may have holes that no access touches.
     pub holes: bool,
+    /// It may scan the indices of a gather.
+    pub scans: bool,
     /// It may cover accesses that a condition skips.
     pub skipped: bool,
 }
@@ -64,12 +66,14 @@ impl Reach {
         loops: false,
         chunks: false,
         holes: false,
+        scans: false,
         skipped: false,
     };
     pub const HULL: Reach = Reach {
         loops: true,
         chunks: true,
         holes: true,
+        scans: true,
         skipped: true,
     };
     pub const ITERATION: Reach = Reach {
@@ -283,8 +287,11 @@ impl Span {
         }
         let index = self.base.leaves().find(|leaf| g.defines(of, leaf.value))?;
         let load = &g[index.value];
-        let scanned =
-            reach.holes && full && load.op.is_load() && nest.steady.contains(&index.value);
+        let scanned = reach.holes
+            && reach.scans
+            && full
+            && load.op.is_load()
+            && nest.steady.contains(&index.value);
         let home = load
             .block
             .filter(|&home| scanned && g[home].owner == Some(of) && g.dominates(home, g[of].latch));

@@ -135,6 +135,9 @@ pub enum Kind {
     InOrder,
     /// Chunks run at once.
     Independent,
+    /// Chunks run at once, after the strategy's own guard alone. A body fails rather than read what
+    /// the loop writes. The helper reports what a chunk writes, so that it can be put back.
+    Watched,
     /// Chunks run at once and append terms to a [`Stream`]. The helper applies the terms between
     /// the addresses `lo` and `hi`, and is called in iteration order.
     Streamed,

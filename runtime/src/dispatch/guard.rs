@@ -187,6 +187,7 @@ pub fn is_worth_trying(
     } / threads;
     match standing {
         Standing::Works => Ok(()),
+        _ if job.plan.kind() == Kind::Watched => Ok(()),
         Standing::New
             if guards + body > MOST_SHARE
                 && !entry.has_repeated()

@@ -149,9 +149,14 @@ fn share(of: Loop, work: u64) -> u64 {
 /// The ways to run a loop, best first, each with the least time that a call must take.
 fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
     let numbered = of.plans().enumerate();
-    let shared = numbered
+    let watched = numbered
         .clone()
-        .filter(|(_, plan)| plan.kind() != Kind::InOrder);
+        .filter(|(_, plan)| plan.kind() == Kind::Watched);
+    let shared = watched.chain(
+        numbered
+            .clone()
+            .filter(|(_, plan)| !matches!(plan.kind(), Kind::InOrder | Kind::Watched)),
+    );
     let alone = numbered.filter(|(_, plan)| {
         matches!(plan.kind(), Kind::InOrder | Kind::Independent) && plan.favourite().1 >= PAYS_ALONE
     });
@@ -193,10 +198,18 @@ impl Inner {
         ) else {
             return 0;
         };
-        let all =
-            ways(call.of).filter(|&(way, plan, _)| !way.alone || plan.kind() == Kind::InOrder);
-        let (checked, scheduled): (Vec<_>, Vec<_>) =
-            all.partition(|(_, plan, _)| matches!(plan.kind(), Kind::Independent | Kind::Streamed));
+        // Watching goes second, and then every other time, so that the guards run too.
+        let watches = self.forced.is_multiple_of(2) && settings::get().mode != Mode::Verify;
+        let all = ways(call.of).filter(|&(way, plan, _)| {
+            (!way.alone || plan.kind() == Kind::InOrder)
+                && (watches || plan.kind() != Kind::Watched)
+        });
+        let (checked, scheduled): (Vec<_>, Vec<_>) = all.partition(|(_, plan, _)| {
+            matches!(
+                plan.kind(),
+                Kind::Watched | Kind::Independent | Kind::Streamed
+            )
+        });
         let turn = (self.forced - 1) % scheduled.len().max(1);
         for &(way, plan, _) in checked
             .iter()
@@ -239,8 +252,12 @@ impl Inner {
         // Iterations that are known to be independent need no schedule.
         let is_free =
             ways(of).any(|(way, plan, _)| plan.kind() == Kind::Independent && size.works(way));
-        let is_needed =
-            move |plan: Plan| !is_free || !matches!(plan.kind(), Kind::Owned | Kind::Wavefront);
+        let is_needed = move |plan: Plan| match plan.kind() {
+            Kind::Owned | Kind::Wavefront => !is_free,
+            // With frozen arrays, the guards may well be free.
+            Kind::Watched => promise::epoch().is_none(),
+            _ => true,
+        };
         let open = ways(of).filter(|&(way, plan, least)| {
             time >= least && (way.alone || threads > 1) && is_needed(plan)
         });
@@ -305,7 +322,8 @@ fn attempt(
     if job.plan.kind() == Kind::Wavefront {
         entry.expect_repeats(job)?;
     }
-    let fresh = guard::check(job, way.plan, entry, workspace).ok_or(Refusal::Unfit)?;
+    let fresh = job.plan.kind() != Kind::Watched
+        && guard::check(job, way.plan, entry, workspace).ok_or(Refusal::Unfit)?;
     if settings::get().mode == Mode::Verify {
         audit::check(job.call, entry);
     }

@@ -6,6 +6,7 @@ mod markers;
 mod owned;
 mod private;
 mod streamed;
+mod watched;
 mod wavefront;
 
 pub use choose::Chooser;
@@ -245,6 +246,7 @@ pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran
     let name = match job.plan.kind() {
         Kind::InOrder => in_order(job, entry, &totals),
         Kind::Independent => independent(job, entry, workspace, &totals),
+        Kind::Watched => watched::run(job, entry, workspace, &totals),
         Kind::Streamed => streamed::run(job, entry, workspace, &totals),
         Kind::Private => private::run(job, entry, workspace, &totals),
         Kind::Owned => owned::run(job, entry, workspace, &totals),

@@ -1,5 +1,6 @@
 //! The bodies of a loop: each runs any range of its iterations, and all give the same bits.
 
+use super::bounds::{Range, with_range};
 use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
 use super::merge::Merges;
@@ -9,9 +10,11 @@ use super::{Layout, lanes};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
+use crate::nest::Size;
 use crate::plan::MAX_OWNED_BYTES;
-use crate::plan::{Plan, Slot, Strategy};
+use crate::plan::{Helper, Plan, Slot, Strategy, Watch};
 use crate::slice::Slice;
+use crate::span::Place;
 use compass_abi::{Kind, PAYS_ALONE};
 
 /// Where a body's accesses go.
@@ -43,6 +46,8 @@ pub struct Variant {
     pub free: bool,
     /// It notes the terms of ordered sums instead of adding them.
     pub streams: bool,
+    /// It tests its reads against what the loop writes, and gives up if they meet.
+    pub watches: bool,
 }
 
 impl Variant {
@@ -55,8 +60,9 @@ impl Variant {
             Memory::Shared
         };
         let free = strategy.kind == Kind::Independent;
-        // A merge and lanes write their iterations themselves, and note no terms.
-        let is_bare = memory == Memory::Shared && strategy.kind != Kind::Streamed;
+        // A merge and lanes write their iterations themselves, without notes or tests.
+        let is_bare =
+            memory == Memory::Shared && !matches!(strategy.kind, Kind::Streamed | Kind::Watched);
 
         let lanes = rewrites
             .lanes
@@ -78,7 +84,9 @@ impl Variant {
         } else {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
             tunings.extend(
-                (!rewrites.prefetches.is_empty() && memory == Memory::Shared)
+                (!rewrites.prefetches.is_empty()
+                    && memory == Memory::Shared
+                    && strategy.kind != Kind::Watched)
                     .then_some(Tuning::Prefetch),
             );
         }
@@ -90,6 +98,7 @@ impl Variant {
                 memory,
                 free: free && matters(tuning),
                 streams: strategy.kind == Kind::Streamed,
+                watches: strategy.kind == Kind::Watched,
             })
             .collect()
     }
@@ -137,8 +146,38 @@ struct Body<'p> {
     nowhere: Option<Reg>,
 }
 
+impl Body<'_> {
+    fn watch(&self, c: &mut Copier, place: Place) {
+        let (b, Helper::Watch(_, watches)) = (c.b, &self.strategy.helper) else {
+            return;
+        };
+        for Watch {
+            span,
+            written,
+            check,
+        } in watches.iter().filter(|watch| watch.span.place == place)
+        {
+            let written = b.on_entry(|| Range::read(b, c.params.whole, *written));
+            with_range(c, span, |_, read| {
+                // One comparison finds whether two ranges meet.
+                let reach = b.add(b.sub(written.hi, written.lo), b.sub(read.hi, read.lo));
+                let meets = match span.size {
+                    Size::Fixed(_) if span.sweeps.is_empty() => b.cmp(
+                        b.sub(b.sub(read.hi, 1), written.lo),
+                        Pred::ULT,
+                        b.sub(reach, 1),
+                    ),
+                    _ => b.not(read.is_apart(b, written)),
+                };
+                b.seldom(meets, || b.give(*check as i64 + 1));
+            });
+        }
+    }
+}
+
 impl Hooks for Body<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
+        self.watch(c, Place::Before(inst));
         self.terms.iter().for_each(|terms| terms.note(c, inst));
         self.prefetches
             .iter()
@@ -193,6 +232,10 @@ impl Hooks for Body<'_> {
         }
     }
 
+    fn block_end(&mut self, c: &mut Copier, block: Block) {
+        self.watch(c, Place::End(block));
+    }
+
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
         self.prefetches
             .iter()
@@ -243,7 +286,7 @@ impl Hooks for Body<'_> {
 pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strategy) {
     let (b, g, plan) = (c.b, c.g, c.plan);
     let (top, record) = (plan.nest.top, c.params.record);
-    c.classed = variant.memory == Memory::Shared;
+    c.classed = variant.memory == Memory::Shared && !variant.watches;
     let mut body = Body {
         variant,
         strategy,
@@ -284,6 +327,8 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
         from = lanes::run(c, top, lanes, width, from, c.params.hi);
         b.when(b.cmp(c.params.hi, Pred::SLE, from), || b.give(0));
     }
+    c.map.insert(g[top].counter, from);
+    body.watch(c, Place::Chunk);
     c.run(from, &mut body);
     body.terms.iter().for_each(|terms| terms.finish(c));
     for (&phi, &slot) in &layout.ends {
@@ -309,6 +354,7 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
         memory: Memory::Private,
         free: false,
         streams: false,
+        watches: false,
     };
     c.slice = Some(slice.clone());
     start_prepared(c);

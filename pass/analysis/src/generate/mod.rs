@@ -308,6 +308,9 @@ impl Generator<'_> {
             Helper::Count(slice) => {
                 Some(self.program("count", |c, _| body::count(c, slice, strategy)))
             }
+            Helper::Watch(writes, _) => {
+                Some(self.program("inputs", |c, _| inspector::report(c, writes)))
+            }
             Helper::Masked => Some(self.body(
                 Variant {
                     memory: Memory::Masked,

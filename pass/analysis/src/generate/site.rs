@@ -128,10 +128,16 @@ impl Site<'_> {
     ) {
         let Site { b, g, plan, .. } = self;
         let (nest, original) = (&plan.nest, b.label());
+        b.set(ticket, b.word(0));
+        // What was hoisted may be safe to work out only if these hold.
+        for &check in &nest.entry_checks {
+            let holds = self.value(check);
+            b.leave_if(b.not(holds), original);
+        }
         let count = b.add(self.value(nest.trips[&nest.top].last), 1);
         let weight = self.weight(nest.top);
         let work = b.mul(b.umin(count, MAX_FACTOR), weight);
-        b.set(ticket, b.word(0));
+
         let gate = |field: i64| b.offset(b.emit(Action::Descriptor, Ty::Ptr, &[]), field);
         let peek = |field: i64| b.emit(Action::Peek, Ty::WORD, &[gate(field)]);
         let floor = if alone.is_some() {
@@ -154,10 +160,6 @@ impl Site<'_> {
             b.cmp(b.sub(count, 1), Pred::Ge(Sign::Unsigned), 1 << 46),
             original,
         );
-        for &check in &nest.entry_checks {
-            let holds = self.value(check);
-            b.leave_if(b.not(holds), original);
-        }
 
         let words = |words: Slot| b.stack(8 * u64::from(words.max(1)), 8);
         let (block, whole) = (words(context.words()), words(layout.words));

@@ -302,6 +302,10 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
         draft,
         obstacle.is_some(),
     );
+    // Where checks can be reused, they cost less than watching.
+    let reuses = plan.window.as_ref().is_some_and(|window| window.is_quiet);
+    plan.strategies
+        .retain(|strategy| strategy.kind != Kind::Watched || !reuses);
     let top_is_free = plan.carried.kinds.is_empty() && obstacle.is_none();
     plan.rewrites = Rewrites {
         searches,

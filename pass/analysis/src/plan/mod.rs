@@ -12,6 +12,7 @@ mod report;
 mod rewrites;
 mod strategy;
 mod updates;
+mod watch;
 mod window;
 
 pub use function::{Decision, Options, decide, describe_facts};
@@ -19,6 +20,7 @@ pub use inspect::{Cells, Inspection, Measure};
 pub use prefetch::{Limit, Prefetch};
 pub use rewrites::{Lanes, Rewrites, Search};
 pub use updates::MAX_OWNED_BYTES;
+pub use watch::Watch;
 pub use window::Window;
 
 use crate::carried::Carried;
@@ -99,6 +101,8 @@ pub enum Helper {
     /// A body that skips what its thread does not own.
     Masked,
     Trace(Trace),
+    /// What the loop writes, and the reads that its bodies test against each written hull.
+    Watch(Trace, Vec<Watch>),
 }
 
 pub struct Strategy {

@@ -116,6 +116,13 @@ impl<'a> Planner<'a> {
         } else {
             Vec::new()
         };
+        if simple && strategies[0].kind == Kind::Independent {
+            strategies.extend(super::watch::strategy(
+                self.inspector,
+                &self.overlaps,
+                &guards[0],
+            ));
+        }
         let (classes, apart) = self.classes(&relaxed);
         let tallies = self
             .found
@@ -395,7 +402,15 @@ impl<'a> Planner<'a> {
     ) -> Result<Slot, Obstacle> {
         let Inspector { g, nest, .. } = self.inspector;
         let writes_all = conflict.tally.is_some();
-        let spans = match Span::of_allocation(g, self.names.host, nest, conflict.array) {
+        // Cursors are counted before the last checks, so a key may still be one that the loop would not use.
+        let is_early = conflict
+            .tally
+            .as_ref()
+            .is_some_and(|tally| tally.cursor_step.is_some())
+            && !self.overlaps.clauses.is_empty();
+        let spans = match Span::of_allocation(g, self.names.host, nest, conflict.array)
+            .filter(|_| !is_early)
+        {
             _ if writes_all
                 && self
                     .overlaps
