@@ -26,15 +26,15 @@ KERNEL void leading_dimension(int n, int m, long ld, double *y) {
       y[i * ld + j] = 0.5 * y[i * ld + j] + i;
 }
 
-// Where the next four fail, an order-keeping strategy takes over.
 KERNEL void monotone(int n, const int *ptr, double *y) {
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Guarded: checks that `ptr` is monotone
-  // CHECK-DAG: :[[@LINE+1]]: parallel=3 serial=0 guards-failed=2
+  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=2 guards-failed=2
   for (int i = 0; i < n; i++)
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
       y[k] = 0.5 * y[k] + i;
 }
 
+// Where the next three fail, an order-keeping strategy takes over.
 // Sorted indices pass the scan, and others the test for duplicates.
 KERNEL void injective(int n, const int *idx, double *y) {
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Guarded: checks that `idx` is injective
@@ -98,11 +98,11 @@ SETUP static void scans(void) {
   // The faults are at the edge of a chunk, and in the last element.
   reset();
   monotone(N, ptr, y);
-  ptr[N / 2] = ptr[N / 2 - 1] - 1;
-  monotone(N, ptr, y);
+  ptr[32] = ptr[31] - 1;
+  monotone(64, ptr, y);
   row_pointers(ptr, N, 1, 7);
-  ptr[N] = ptr[N - 1] - 1;
-  monotone(N, ptr, y);
+  ptr[64] = ptr[63] - 1;
+  monotone(64, ptr, y);
   SHOW(y);
 
   at_least(N, 2, idx, y);

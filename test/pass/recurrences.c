@@ -24,6 +24,25 @@ void affine(ARRAYS) {
   SCATTER(n);
 }
 
+// LLVM forgets that this product cannot overflow, but an odd step repeats no value even so.
+// IR-LABEL: define {{.*}} @odd_step(
+// IR: store double {{.*}} !llvm.access.group
+void odd_step(ARRAYS) {
+  for (int i = 0; i < n; i++)
+    p[i] = 3 * i + 1;
+  // CHECK: :[[@LINE+1]]:3: Proved: {{.*}} uses that `p`
+  SCATTER(n);
+}
+
+// IR-LABEL: define {{.*}} @even_step_comes_round(
+// IR-NOT: store double {{.*}} !llvm.access.group
+void even_step_comes_round(ARRAYS) {
+  for (int i = 0; i < n; i++)
+    p[i] = 4u * i;
+  // CHECK: :[[@LINE+1]]:3: Guarded: checks that `p` is injective
+  SCATTER(n);
+}
+
 // IR-LABEL: define {{.*}} @step_may_be_zero(
 // IR-NOT: store double {{.*}} !llvm.access.group
 void step_may_be_zero(ARRAYS, int step) {
