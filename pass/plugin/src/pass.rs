@@ -297,13 +297,13 @@ impl Pass<'_> {
     ) -> Result<bool, String> {
         let mut planned = self.plan(function, structure, true)?;
         // Fixing a nest's arithmetic changes it, and may let more loops be dispatched.
-        while self.settings.threads {
+        loop {
             let dispatched = planned.loops.iter().filter(|(_, code)| code.is_some());
             let open: Vec<_> = dispatched
                 .map(|(decision, _)| planned.blocks(decision.source))
                 .filter(|blocks| evaluation::is_open(blocks))
                 .collect();
-            if open.is_empty() {
+            if open.is_empty() || !self.settings.threads {
                 break;
             }
             open.iter()

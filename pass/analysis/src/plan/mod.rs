@@ -2,7 +2,9 @@
 //!
 //! A plan is data. The generator, the remarks and the printers all read it.
 
+mod apart;
 mod conflicts;
+mod copies;
 mod function;
 mod guard;
 mod inspect;

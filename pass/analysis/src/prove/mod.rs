@@ -5,6 +5,7 @@
 //! Queries have no quantifiers and no products of unknowns, and their work is bounded by a count
 //! of steps, never by the clock, so that a build gives the same result every time.
 
+mod arithmetic;
 mod dependence;
 mod encode;
 mod instantiate;
