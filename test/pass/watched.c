@@ -20,7 +20,7 @@ static double val[WIDTH * N], pool[2 * N];
 PRODUCT(apart)
 
 // Only the last row reads the output, so every other row has been written and must be put back.
-// CHECK: watched.c:[[@LINE+1]]: {{.*}} guards-failed={{[1-9]}} bodies=original{{$}}
+// CHECK: watched.c:[[@LINE+1]]: parallel=0 serial=4 guards-failed={{[1-9]}} bodies=original{{$}}
 PRODUCT(meets_at_the_end)
 
 // Calls through this pointer keep the arrays out of the compiler's sight.

@@ -90,6 +90,8 @@ pub struct Descriptor {
     pub audit: Option<Program>,
     /// The facts of that proof, in words.
     pub proof: *const c_char,
+    /// The name of the largest index array that guards read, or nothing.
+    pub scanned: *const c_char,
 }
 
 /// One sweep of an inspector over the iterations.

@@ -147,6 +147,9 @@ pub fn check(
     };
     let passed = common && stage.report(stage.run(own, workspace)).is_some();
     let dear = is_dear(own) || call.of.guards().next().is_some_and(is_dear);
+    if dear && profile::enabled() && !call.of.scanned().is_empty() {
+        profile::guard_scans(call.of.scanned());
+    }
     entry.remember(call, common, number, passed, dear);
     if passed && has_any {
         profile::guard_passed();

@@ -84,6 +84,10 @@ impl Loop {
             .map_or("", |&check| text(check))
     }
 
+    pub fn scanned(self) -> &'static str {
+        text(self.0.scanned).trim_matches('`')
+    }
+
     pub fn proof(self) -> &'static str {
         text(self.0.proof)
     }

@@ -183,6 +183,8 @@ pub(super) fn end(body: &str) {
 
 pub(super) fn fall_back() {
     with_thread(|thread, table| {
+        // Whatever threads ran has been undone.
+        thread.open.top()?.threads = 1;
         let call = close(thread, table, ORIGINAL)?;
         let originals = &mut thread.originals;
         originals.unwind_to(call.site);

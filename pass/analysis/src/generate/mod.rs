@@ -281,7 +281,7 @@ impl Generator<'_> {
         ));
         words.extend(guards.into_iter().chain(strategies));
         words.extend([self.fold(), inputs, audit].map(optional));
-        words.push(Word::Text(plan.proof.clone()));
+        words.extend([&plan.proof, &plan.scanned].map(|text| Word::Text(text.clone())));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Descriptor>());
         words
     }

@@ -32,7 +32,7 @@ pub fn normalise(
             usable,
             replaced: FxHashMap::default(),
         };
-        let changed = round.hoist() | round.merge() || round.reuse_loads() || round.undo_phis();
+        let changed = round.hoist() | round.merge() || round.undo_phis() || round.reuse_loads();
         nest.forms = Forms::new(nest.top);
         if !changed {
             break;

@@ -400,6 +400,13 @@ fn finish(
         .map(|&id| report::fact(names, &knowledge[id]).text)
         .collect::<Vec<_>>()
         .join(", ");
+    let deepest = reads
+        .iter()
+        .max_by_key(|read| g.loops_around(g.block_of(read.inst)).count());
+    let scanned = deepest
+        .map(|read| names.array(read.inst))
+        .filter(|name| name.starts_with('`'))
+        .unwrap_or_default();
     let rewrites = Rewrites::default();
     Plan {
         nest,
@@ -418,6 +425,7 @@ fn finish(
         window,
         facts,
         audit,
+        scanned,
         proof,
     }
 }

@@ -136,6 +136,8 @@ pub struct Plan {
     pub window: Option<Window>,
     pub facts: Vec<FactId>,
     pub audit: Option<Trace>,
+    /// The largest index array that guards read, by name, or nothing.
+    pub scanned: String,
     /// The facts, in words.
     pub proof: String,
 }

@@ -9,7 +9,7 @@
 use super::guard::{Overlaps, Use};
 use super::inspect::{Inspection, Inspector};
 use super::{Helper, Slot, Strategy};
-use crate::model::*;
+use crate::nest::Access;
 use crate::span::{Place, Reach, Span};
 use compass_abi::{Kind, WRITE_TAG};
 
@@ -65,11 +65,7 @@ pub fn strategy(
             overlaps.footprints[&written].slot,
             &overlaps.footprints[&read].accesses,
         );
-        // Neighbouring reads share a test, which may follow one of them. A float cannot fault.
-        let are_floats = read.1 == Use::Read
-            && reads
-                .iter()
-                .all(|access| matches!(g[access.inst].ty, Ty::Float(_)));
+
         let is_measured = first.measures.iter().any(
             |measure| matches!(measure, super::Measure::Hull { slot, .. } if *slot == written),
         );
@@ -78,7 +74,7 @@ pub fn strategy(
                 .iter()
                 .any(|access| pass.slice.values.contains(&access.inst))
         });
-        if !are_floats || !is_measured || steers {
+        if read.1 != Use::Read || !is_measured || steers {
             return None;
         }
         let spans = Span::of(
@@ -90,11 +86,21 @@ pub fn strategy(
                 ..Reach::HULL
             },
         );
-        watches.extend(spans.into_iter().map(|span| Watch {
-            span,
-            written,
-            check,
-        }));
+        for mut span in spans {
+            // Neighbouring reads share a test, which must come before the first of them.
+            let shares = |read: &&&Access| {
+                g[read.inst].block == span.block(g)
+                    && read.form.plus(&span.base, -1).as_constant().is_some()
+            };
+            if let (Place::Before(_), Some(first)) = (span.place, reads.iter().find(shares)) {
+                span.place = Place::Before(first.inst);
+            }
+            watches.push(Watch {
+                span,
+                written,
+                check,
+            });
+        }
     }
     let fits = watches.len() <= MAX_WATCHES;
     fits.then(|| Strategy {
