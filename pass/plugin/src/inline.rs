@@ -7,7 +7,7 @@
 
 use crate::evaluation;
 use crate::lift::is_math;
-use crate::llvm::{Analyses, Bb, Function, Module, Structure, Val};
+use crate::llvm::{Analyses, Bb, BlockFacts, Function, Module, Structure, Val};
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::LLVMTypeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +37,7 @@ struct Leaf {
     fills: bool,
     /// It has such a loop with a subscript or a bound that was loaded from an array.
     indirect: bool,
+    allocates: bool,
 }
 
 pub struct Inliner {
@@ -155,16 +156,57 @@ fn is_from_index(value: Val, inside: &FxHashSet<Bb>, steps: usize) -> bool {
                     .any(|operand| is_from_index(operand, inside, steps - 1)))
 }
 
-/// Whether the function's loops store, and whether they are also indirect.
+/// The headers of the loops that look counted: the latch compares something that a phi steps.
+fn counted(structure: &Structure) -> FxHashSet<Bb> {
+    let is_counted = |facts: &&BlockFacts| {
+        let is_phi = |value: Val| value.is(LLVMPHI) && Some(value.block()) == facts.header;
+        let steps = |value: Val| {
+            (value.is(LLVMAdd) || value.is(LLVMSub) || value.is(LLVMGetElementPtr))
+                && value.operands().into_iter().any(is_phi)
+        };
+        let walks = |value: Val| {
+            steps(value)
+                || (is_phi(value) || value.is(LLVMTrunc) || value.is(LLVMZExt))
+                    && value.operands().into_iter().any(steps)
+        };
+        let (test, is_latch) = (
+            facts.block.terminator().operands(),
+            facts
+                .header
+                .is_some_and(|header| facts.block.successors().contains(&header)),
+        );
+        is_latch
+            && test
+                .first()
+                .is_some_and(|test| test.is(LLVMICmp) && test.operands().into_iter().any(walks))
+    };
+    structure
+        .blocks
+        .iter()
+        .filter(is_counted)
+        .filter_map(|facts| facts.header)
+        .collect()
+}
+
+/// Whether the function's counted loops store numbers in arrays, and whether they are also indirect.
 fn shape(structure: &Structure) -> (bool, bool) {
+    let counted = counted(structure);
     let inside: FxHashSet<_> = structure
         .blocks
         .iter()
-        .filter(|facts| facts.header.is_some())
+        .filter(|facts| facts.header.is_some_and(|header| counted.contains(&header)))
         .map(|facts| facts.block)
         .collect();
     let insts = || inside.iter().flat_map(|block| block.insts());
-    let stores = insts().any(|inst| inst.is(LLVMStore));
+    let is_number = |value: Val| {
+        !value.ty().is_plain_pointer() && value.ty().int_bits().is_none_or(|bits| bits >= 32)
+    };
+    let is_element = |address: Val| {
+        address.is_inst() && inside.contains(&address.block()) && !address.is(LLVMLoad)
+    };
+    let stores = insts().any(|inst| {
+        inst.is(LLVMStore) && is_number(inst.operands()[0]) && is_element(inst.operands()[1])
+    });
     (
         stores,
         stores
@@ -177,13 +219,18 @@ fn shape(structure: &Structure) -> (bool, bool) {
     )
 }
 
+fn allocates(inst: Val) -> bool {
+    inst.callee()
+        .is_some_and(|callee| ALLOCATORS.contains(&callee.name().as_str()))
+}
+
 impl Inliner {
     /// Whether a call needs no inlining to be understood, or only ever ends the work.
     fn is_transparent(&self, call: Val) -> bool {
         call.callee().is_some_and(|callee| {
             callee.is_intrinsic()
                 || callee.has("noreturn")
-                || ALLOCATORS.contains(&callee.name().as_str())
+                || allocates(call)
                 || !callee.has_body() && is_math(call, &callee.name(), &self.analyses.effects(call))
         })
     }
@@ -204,6 +251,7 @@ impl Inliner {
         let (mut leaf, mut frame) = (Leaf::default(), 0);
         for inst in function.insts() {
             leaf.size += 1;
+            leaf.allocates |= allocates(inst);
             if is_tied_to_its_function(inst) {
                 return None;
             } else if inst.is(LLVMAlloca) {
@@ -214,6 +262,7 @@ impl Inliner {
                     size: leaf.size + inner.size,
                     fills: leaf.fills || inner.fills,
                     indirect: leaf.indirect || inner.indirect,
+                    allocates: leaf.allocates || inner.allocates,
                 };
             }
         }
@@ -264,11 +313,15 @@ impl Inliner {
                 parents[header]
             })
         };
-        let blocked: FxHashSet<_> = calls
+        let opaque = calls
             .iter()
-            .filter(|(_, leaf)| leaf.is_none())
-            .flat_map(|&(call, _)| around(call))
+            .filter(|(_, leaf)| leaf.is_none_or(|leaf| leaf.allocates))
+            .map(|&(call, _)| call);
+        let blocked: FxHashSet<_> = opaque
+            .chain(function.insts().filter(|&inst| allocates(inst)))
+            .flat_map(around)
             .collect();
+        let counted = counted(&structure);
 
         let pointers = |call: Val| {
             call.operands()
@@ -285,9 +338,12 @@ impl Inliner {
         let stepped: FxHashSet<_> = kernels.iter().flat_map(|&call| around(call)).collect();
         let is_indirect = shape(&structure).1;
         let wanted = |call: Val, leaf: Leaf| {
-            let frees_loop = around(call)
-                .next()
-                .is_some_and(|header| !blocked.contains(&header));
+            let frees_loop = around(call).next().is_some_and(|header| {
+                !blocked.contains(&header)
+                    && (counted.contains(&header)
+                        || around(call)
+                            .any(|outer| counted.contains(&outer) && !blocked.contains(&outer)))
+            });
             let shares = |other: &Val| {
                 *other != call
                     && pointers(call).any(|own| pointers(*other).any(|theirs| own == theirs))

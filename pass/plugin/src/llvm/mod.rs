@@ -10,7 +10,7 @@ mod entry;
 mod module;
 mod value;
 
-pub use analyses::{Analyses, Effects, LoopFacts, Structure};
+pub use analyses::{Analyses, BlockFacts, Effects, LoopFacts, Structure};
 pub use build::Builder;
 pub use entry::{Job, Settings};
 pub use module::{Function, Module, Node};
