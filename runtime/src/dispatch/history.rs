@@ -24,6 +24,8 @@ const TRIAL_CALLS: u32 = 6;
 const TRIAL_TIME: u64 = MILLISECOND;
 /// A way that asks this often to see more calls first has lost.
 const MAX_DELAYS: u32 = 6;
+/// While a profile is taken, the gate keeps away only calls shorter than this.
+const LONGEST_UNPROFILED: u64 = 20 * MICROSECOND;
 /// The longest that the gate keeps calls away.
 const LONGEST_CREDIT: u64 = 50 * MILLISECOND;
 
@@ -355,10 +357,15 @@ impl History {
                 .min(LONGEST_CREDIT)
                 .min(PATIENCE.start * size.spent),
         );
+        let longest = if crate::profile::enabled() {
+            LONGEST_UNPROFILED
+        } else {
+            MILLISECOND
+        };
         let class = work.max(1).ilog2();
         let mut smaller = self.sizes.iter().take_while(|&&(own, _)| own <= class);
         if smaller.all(|(_, size)| size.best.is_none() && size.trial.is_none())
-            && now - started < MILLISECOND
+            && now - started < longest
         {
             let credit = (u128::from(wait) * RATE_UNIT / u128::from(rate.max(1)))
                 .min(i64::MAX as u128) as i64;

@@ -124,6 +124,11 @@ pub fn fill(span: Span, value: u8) {
     });
 }
 
+/// With frozen arrays, the guards may well be free.
+fn may_watch() -> bool {
+    promise::epoch().is_none()
+}
+
 fn turn_off(of: Loop) -> u64 {
     // A profile still wants the time of every call that could have been shared out.
     of.gate.floor.store(
@@ -199,7 +204,8 @@ impl Inner {
             return 0;
         };
         // Watching goes second, and then every other time, so that the guards run too.
-        let watches = self.forced.is_multiple_of(2) && settings::get().mode != Mode::Verify;
+        let watches =
+            self.forced.is_multiple_of(2) && settings::get().mode != Mode::Verify && may_watch();
         let all = ways(call.of).filter(|&(way, plan, _)| {
             (!way.alone || plan.kind() == Kind::InOrder)
                 && (watches || plan.kind() != Kind::Watched)
@@ -254,8 +260,7 @@ impl Inner {
             ways(of).any(|(way, plan, _)| plan.kind() == Kind::Independent && size.works(way));
         let is_needed = move |plan: Plan| match plan.kind() {
             Kind::Owned | Kind::Wavefront => !is_free,
-            // With frozen arrays, the guards may well be free.
-            Kind::Watched => promise::epoch().is_none(),
+            Kind::Watched => may_watch(),
             _ => true,
         };
         let open = ways(of).filter(|&(way, plan, least)| {
