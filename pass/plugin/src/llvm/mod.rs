@@ -5,16 +5,24 @@
 //! one duty left to callers is not to use a handle after erasing what it names.
 
 mod analyses;
+mod block;
 mod build;
 mod entry;
+mod function;
+mod location;
 mod module;
+mod types;
 mod value;
 
 pub use analyses::{Analyses, BlockFacts, Effects, LoopFacts, Structure};
+pub use block::Bb;
 pub use build::Builder;
 pub use entry::{Job, Settings};
-pub use module::{Function, Module, Node};
-pub use value::{Bb, Location, Type, Val};
+pub use function::Function;
+pub use location::Location;
+pub use module::{Module, Node};
+pub use types::Type;
+pub use value::Val;
 
 use std::ffi::{CString, c_char, c_void};
 

@@ -1,28 +1,17 @@
-//! Values, blocks, types and locations.
+//! Values: constants, arguments and instructions.
 
-use super::{Function, Module, Node, c_string, received, string};
+use super::{Bb, Function, Location, Module, Node, Type, c_string, received, string};
 use compass_analysis::model::Handle;
-use compass_verdict::Position;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMTypeKind};
+use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode};
 use std::ffi::c_void;
 use std::iter::successors;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Val(pub(super) LLVMValueRef);
-
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Bb(pub(super) LLVMBasicBlockRef);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Type(pub(super) LLVMTypeRef);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Location(pub(super) LLVMMetadataRef);
 
 unsafe extern "C" {
     fn compass_offsets(
@@ -40,8 +29,6 @@ unsafe extern "C" {
     fn compass_inline(call: Val) -> bool;
     fn compass_variable(value: Val, sink: *mut c_void);
     fn compass_type_path(inst: Val, sink: *mut c_void);
-    fn compass_place(at: LLVMMetadataRef, file: *mut c_void, function: *mut c_void);
-    fn compass_split_edge(from: Bb, to: Bb) -> Bb;
     fn compass_split_before(inst: Val) -> Bb;
     fn compass_loop_properties(
         latch: Val,
@@ -367,101 +354,5 @@ impl Val {
     pub fn erase(self) {
         assert!(self.is_inst() && self.users().is_empty());
         unsafe { LLVMInstructionEraseFromParent(self.0) }
-    }
-}
-
-impl Bb {
-    pub(super) fn new(raw: LLVMBasicBlockRef) -> Option<Bb> {
-        (!raw.is_null()).then_some(Bb(raw))
-    }
-
-    pub fn insts(self) -> impl Iterator<Item = Val> {
-        successors(
-            Val::new(unsafe { LLVMGetFirstInstruction(self.0) }),
-            |inst| Val::new(unsafe { LLVMGetNextInstruction(inst.0) }),
-        )
-    }
-
-    pub fn terminator(self) -> Val {
-        Val::new(unsafe { LLVMGetBasicBlockTerminator(self.0) }).expect("a finished block")
-    }
-
-    pub fn successors(self) -> Vec<Bb> {
-        let end = self.terminator().0;
-        unsafe {
-            (0..LLVMGetNumSuccessors(end))
-                .map(|at| Bb(LLVMGetSuccessor(end, at)))
-                .collect()
-        }
-    }
-
-    pub fn function(self) -> Function {
-        Function(Val(unsafe { LLVMGetBasicBlockParent(self.0) }))
-    }
-
-    /// A new block on the edge to a successor.
-    pub fn split_edge(self, to: Bb) -> Bb {
-        assert!(self.successors().contains(&to));
-        unsafe { compass_split_edge(self, to) }
-    }
-}
-
-impl Type {
-    pub fn kind(self) -> LLVMTypeKind {
-        unsafe { LLVMGetTypeKind(self.0) }
-    }
-
-    pub fn handle(self) -> Handle {
-        Handle(self.0 as usize)
-    }
-
-    pub(super) fn of(handle: Handle) -> Type {
-        Type(handle.0 as LLVMTypeRef)
-    }
-
-    pub fn int_bits(self) -> Option<u32> {
-        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind)
-            .then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
-    }
-
-    pub fn is_plain_pointer(self) -> bool {
-        self.kind() == LLVMTypeKind::LLVMPointerTypeKind
-            && unsafe { LLVMGetPointerAddressSpace(self.0) } == 0
-    }
-
-    /// The bytes that a store of it writes, if that is a fixed number.
-    pub fn bytes(self, module: Module) -> Option<u64> {
-        let sized = unsafe { LLVMTypeIsSized(self.0) != 0 }
-            && self.kind() != LLVMTypeKind::LLVMScalableVectorTypeKind;
-        sized.then(|| unsafe {
-            llvm_sys::target::LLVMStoreSizeOfType(
-                llvm_sys::target::LLVMGetModuleDataLayout(module.0),
-                self.0,
-            )
-        })
-    }
-}
-
-impl Location {
-    pub(super) fn new(raw: LLVMMetadataRef) -> Option<Location> {
-        (!raw.is_null()).then_some(Location(raw))
-    }
-
-    /// Its place in the source, and the function that it was written in.
-    pub fn place(self) -> (Position, String) {
-        let mut function = String::new();
-        let file = received(|file| {
-            function = received(|function| unsafe { compass_place(self.0, file, function) })
-        });
-        (
-            unsafe {
-                Position {
-                    file,
-                    line: LLVMDILocationGetLine(self.0),
-                    column: LLVMDILocationGetColumn(self.0),
-                }
-            },
-            function,
-        )
     }
 }

@@ -5,12 +5,16 @@
 //! time-step loop that its guards can be hoisted out of. So such calls are inlined, but only of
 //! small functions that in turn call nothing unknown.
 
+mod shape;
+mod tied;
+
 use crate::evaluation;
 use crate::lift::is_math;
-use crate::llvm::{Analyses, Bb, BlockFacts, Function, Module, Structure, Val};
+use crate::llvm::{Analyses, Function, Module, Val};
 use llvm_sys::LLVMOpcode::*;
-use llvm_sys::LLVMTypeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
+use shape::{counted, shape};
+use tied::is_tied_to_its_function;
 
 /// The most instructions in a function that is inlined, with what it calls.
 const MAX_CALLEE: usize = 800;
@@ -19,11 +23,6 @@ const MAX_GROWTH: usize = 4000;
 /// The most stack that an inlined function may bring along.
 const MAX_FRAME_BYTES: u64 = 8 << 10;
 
-/// Functions of floats whose result does not depend on who works it out.
-const EXACT: [&str; 14] = [
-    "fmuladd", "fma", "fabs", "sqrt", "sqrtf", "minnum", "maxnum", "copysign", "floor", "ceil",
-    "trunc", "round", "rint", "ldexp",
-];
 /// A function that calls these can still be inlined, though a loop that does stays serial.
 const ALLOCATORS: [&str; 8] = [
     "malloc", "calloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv",
@@ -40,7 +39,7 @@ struct Leaf {
     allocates: bool,
 }
 
-pub struct Inliner {
+struct Inliner {
     analyses: Analyses,
     leaves: FxHashMap<Function, Option<Leaf>>,
 }
@@ -85,138 +84,6 @@ pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bo
     {
         analyses.erase(inlined.remove(at));
     }
-}
-
-/// Whether inlining would change what an instruction gives. With a constant exponent, LLVM turns
-/// `pow` into other arithmetic.
-fn is_tied_to_its_function(inst: Val) -> bool {
-    let name = inst.callee().map(Function::name).unwrap_or_default();
-    let name = name.strip_prefix("llvm.").unwrap_or(&name);
-    let is_power = ["pow", "powf", "powl"].contains(&name.split('.').next().unwrap_or_default());
-    // It folds a function of a constant in double precision, whatever the function's own.
-    let is_double = inst.ty().kind() == LLVMTypeKind::LLVMDoubleTypeKind;
-    let is_library = !name.is_empty()
-        && inst.fast_math_applies()
-        && !EXACT.contains(&name.split('.').next().unwrap_or_default())
-        && inst.callee().is_some_and(|callee| !callee.has_body());
-    is_power && !inst.operands()[1].is_constant()
-        || is_library
-            && !is_double
-            && !inst
-                .operands()
-                .into_iter()
-                .any(|operand| is_from_array(operand, 6))
-        || ["returnaddress", "frameaddress", "addressofreturnaddress"]
-            .iter()
-            .any(|tied| name.starts_with(tied))
-}
-
-/// Whether a value is computed from an element at a subscript that is not a constant.
-fn is_from_array(value: Val, steps: usize) -> bool {
-    let is_element = || {
-        value.is(LLVMLoad)
-            && value.operands()[0]
-                .operands()
-                .iter()
-                .skip(1)
-                .any(|index| !index.is_constant())
-    };
-    steps > 0
-        && value.is_inst()
-        && !value.is(LLVMPHI)
-        && !value.is(LLVMSelect)
-        && (is_element()
-            || value
-                .operands()
-                .into_iter()
-                .any(|operand| is_from_array(operand, steps - 1)))
-}
-
-/// Whether a value is computed, within a few steps, from an integer that the loop loads.
-fn is_from_index(value: Val, inside: &FxHashSet<Bb>, steps: usize) -> bool {
-    let is_index = || {
-        value.is(LLVMLoad) && value.ty().int_bits().is_some_and(|bits| bits >= 16) && {
-            let address = value.operands()[0];
-            address.is_inst()
-                && inside.contains(&address.block())
-                && (address.is(LLVMPHI)
-                    || address.operands()[1..]
-                        .iter()
-                        .any(|index| !index.is_constant()))
-        }
-    };
-    let follows =
-        value.is_inst() && inside.contains(&value.block()) && steps > 0 && !value.is_call();
-    follows
-        && (is_index()
-            || !value.is(LLVMLoad)
-                && value
-                    .operands()
-                    .into_iter()
-                    .any(|operand| is_from_index(operand, inside, steps - 1)))
-}
-
-/// The headers of the loops that look counted: the latch compares something that a phi steps.
-fn counted(structure: &Structure) -> FxHashSet<Bb> {
-    let is_counted = |facts: &&BlockFacts| {
-        let is_phi = |value: Val| value.is(LLVMPHI) && Some(value.block()) == facts.header;
-        let steps = |value: Val| {
-            (value.is(LLVMAdd) || value.is(LLVMSub) || value.is(LLVMGetElementPtr))
-                && value.operands().into_iter().any(is_phi)
-        };
-        let walks = |value: Val| {
-            steps(value)
-                || (is_phi(value) || value.is(LLVMTrunc) || value.is(LLVMZExt))
-                    && value.operands().into_iter().any(steps)
-        };
-        let (test, is_latch) = (
-            facts.block.terminator().operands(),
-            facts
-                .header
-                .is_some_and(|header| facts.block.successors().contains(&header)),
-        );
-        is_latch
-            && test
-                .first()
-                .is_some_and(|test| test.is(LLVMICmp) && test.operands().into_iter().any(walks))
-    };
-    structure
-        .blocks
-        .iter()
-        .filter(is_counted)
-        .filter_map(|facts| facts.header)
-        .collect()
-}
-
-/// Whether the function's counted loops store numbers in arrays, and whether they are also indirect.
-fn shape(structure: &Structure) -> (bool, bool) {
-    let counted = counted(structure);
-    let inside: FxHashSet<_> = structure
-        .blocks
-        .iter()
-        .filter(|facts| facts.header.is_some_and(|header| counted.contains(&header)))
-        .map(|facts| facts.block)
-        .collect();
-    let insts = || inside.iter().flat_map(|block| block.insts());
-    let is_number = |value: Val| {
-        !value.ty().is_plain_pointer() && value.ty().int_bits().is_none_or(|bits| bits >= 32)
-    };
-    let is_element = |address: Val| {
-        address.is_inst() && inside.contains(&address.block()) && !address.is(LLVMLoad)
-    };
-    let stores = insts().any(|inst| {
-        inst.is(LLVMStore) && is_number(inst.operands()[0]) && is_element(inst.operands()[1])
-    });
-    (
-        stores,
-        stores
-            && insts().any(|inst| {
-                inst.is(LLVMGetElementPtr)
-                    && inst.operands()[1..]
-                        .iter()
-                        .any(|&index| is_from_index(index, &inside, 4))
-            }),
-    )
 }
 
 fn allocates(inst: Val) -> bool {

@@ -1,0 +1,196 @@
+//! Functions and their attributes.
+
+use super::{Bb, Location, Val, c_string, received};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
+use std::ffi::{c_char, c_void};
+use std::iter::successors;
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Function(pub(super) Val);
+
+unsafe extern "C" {
+    fn compass_remark(
+        function: Function,
+        at: LLVMMetadataRef,
+        missed: bool,
+        name: *const c_char,
+        text: *const c_char,
+    );
+    fn compass_demangle(name: *const u8, length: usize, sink: *mut c_void);
+    fn compass_adopt(new: Function, source: Function, start: LLVMMetadataRef);
+    fn compass_inherit(new: Function, source: Function);
+    fn compass_verify(function: Function, sink: *mut c_void) -> bool;
+    fn compass_promote(function: Function, slots: *const Val, count: usize);
+}
+
+fn raw(location: Option<Location>) -> LLVMMetadataRef {
+    location.map_or(std::ptr::null_mut(), |at| at.0)
+}
+
+// SAFETY, for this file: see the module's comment.
+impl Function {
+    pub fn value(self) -> Val {
+        self.0
+    }
+
+    pub fn name(self) -> String {
+        self.0.name()
+    }
+
+    pub fn demangled(self) -> String {
+        let name = self.name();
+        received(|sink| unsafe { compass_demangle(name.as_ptr(), name.len(), sink) })
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Bb> {
+        successors(
+            Bb::new(unsafe { LLVMGetFirstBasicBlock(self.0.0) }),
+            |block| Bb::new(unsafe { LLVMGetNextBasicBlock(block.0) }),
+        )
+    }
+
+    pub fn insts(self) -> impl Iterator<Item = Val> {
+        self.blocks().flat_map(Bb::insts)
+    }
+
+    pub fn param(self, at: u32) -> Val {
+        assert!(at < unsafe { LLVMCountParams(self.0.0) });
+        Val(unsafe { LLVMGetParam(self.0.0, at) })
+    }
+
+    pub fn has_body(self) -> bool {
+        self.blocks().next().is_some()
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        unsafe { LLVMGetIntrinsicID(self.0.0) != 0 }
+    }
+
+    /// Whether its body is here only to be inlined.
+    pub fn is_borrowed(self) -> bool {
+        unsafe { LLVMGetLinkage(self.0.0) == LLVMLinkage::LLVMAvailableExternallyLinkage }
+    }
+
+    pub fn is_local(self) -> bool {
+        matches!(
+            unsafe { LLVMGetLinkage(self.0.0) },
+            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+        )
+    }
+
+    pub fn has(self, attribute: &str) -> bool {
+        let (name, length) = (attribute.as_ptr().cast(), attribute.len());
+        unsafe {
+            match LLVMGetEnumAttributeKindForName(name, length) {
+                0 => !LLVMGetStringAttributeAtIndex(
+                    self.0.0,
+                    LLVMAttributeFunctionIndex,
+                    name,
+                    length as u32,
+                )
+                .is_null(),
+                kind => !LLVMGetEnumAttributeAtIndex(self.0.0, LLVMAttributeFunctionIndex, kind)
+                    .is_null(),
+            }
+        }
+    }
+
+    /// The value of a string attribute.
+    pub fn setting(self, attribute: &str) -> Option<String> {
+        let found = unsafe {
+            LLVMGetStringAttributeAtIndex(
+                self.0.0,
+                LLVMAttributeFunctionIndex,
+                attribute.as_ptr().cast(),
+                attribute.len() as u32,
+            )
+        };
+        let mut length = 0;
+        (!found.is_null()).then(|| unsafe {
+            super::string(
+                LLVMGetStringAttributeValue(found, &mut length),
+                length as usize,
+            )
+        })
+    }
+
+    /// Adds an attribute that has no value, to a parameter or else to the function.
+    pub fn add(self, attribute: &str, param: Option<u32>) {
+        let (name, length) = (attribute.as_ptr().cast(), attribute.len());
+        unsafe {
+            let context = LLVMGetTypeContext(self.0.ty().0);
+            let attribute = match LLVMGetEnumAttributeKindForName(name, length) {
+                0 => LLVMCreateStringAttribute(context, name, length as u32, c"".as_ptr(), 0),
+                kind => LLVMCreateEnumAttribute(context, kind, 0),
+            };
+            LLVMAddAttributeAtIndex(
+                self.0.0,
+                param.map_or(LLVMAttributeFunctionIndex, |at| at + 1),
+                attribute,
+            );
+        }
+    }
+
+    /// Removes a string attribute.
+    pub fn remove(self, attribute: &str) {
+        unsafe {
+            LLVMRemoveStringAttributeAtIndex(
+                self.0.0,
+                LLVMAttributeFunctionIndex,
+                attribute.as_ptr().cast(),
+                attribute.len() as u32,
+            )
+        }
+    }
+
+    pub fn new_block(self, name: &str) -> Bb {
+        Bb(unsafe {
+            LLVMAppendBasicBlockInContext(
+                LLVMGetTypeContext(self.0.ty().0),
+                self.0.0,
+                c_string(name).as_ptr(),
+            )
+        })
+    }
+
+    pub fn inherit(self, source: Function) {
+        unsafe { compass_inherit(self, source) }
+    }
+
+    /// Gives it debug information of its own, for code that came from a loop of `source`.
+    pub fn adopt(self, source: Function, start: Option<Location>) {
+        unsafe { compass_adopt(self, source, raw(start)) }
+    }
+
+    pub fn verify(self) -> Result<(), String> {
+        let mut valid = false;
+        let complaint = received(|sink| valid = unsafe { compass_verify(self, sink) });
+        if valid { Ok(()) } else { Err(complaint) }
+    }
+
+    /// Turns stack slots that are only loaded and stored into registers.
+    pub fn promote(self, slots: &[Val]) {
+        unsafe { compass_promote(self, slots.as_ptr(), slots.len()) }
+    }
+
+    pub fn remark(self, at: Option<Location>, missed: bool, name: &str, text: &str) {
+        assert!(self.has_body());
+        unsafe {
+            compass_remark(
+                self,
+                raw(at),
+                missed,
+                c_string(name).as_ptr(),
+                c_string(text).as_ptr(),
+            )
+        }
+    }
+
+    pub(super) fn erase(self) {
+        assert!(self.0.users().is_empty());
+        unsafe { LLVMDeleteFunction(self.0.0) }
+    }
+}

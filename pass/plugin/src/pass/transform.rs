@@ -1,0 +1,153 @@
+//! Changes the module as the plans say.
+
+use super::planning::position;
+use super::{DONE, Pass, is_eligible};
+use crate::llvm::{Bb, Function, Structure};
+use crate::{annotate, emit, evaluation, inline, promises, remarks};
+use rustc_hash::FxHashSet;
+
+impl Pass<'_> {
+    pub(super) fn transform(mut self) {
+        let (module, analyses) = (self.module, self.analyses);
+        promises::gather(module, analyses);
+        inline::run(module, analyses, |function| {
+            is_eligible(function)
+                && self
+                    .refusal(
+                        function,
+                        &Structure {
+                            reducible: true,
+                            ..Structure::default()
+                        },
+                    )
+                    .is_none()
+        });
+        let mut callers = Vec::new();
+        for function in self.functions() {
+            let structure = self.simplified(function);
+            let deferred = structure
+                .loops
+                .iter()
+                .filter(|facts| analyses.loop_has(facts, annotate::DEFERRED));
+            deferred
+                .filter_map(|facts| facts.simple)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|(_, latch)| annotate::resume(latch.terminator()));
+            if structure.loops.is_empty() {
+                continue;
+            }
+            match self.transform_function(function, &structure) {
+                Ok(dispatches) => {
+                    callers.extend((dispatches && self.settings.threads).then_some(function))
+                }
+                Err(reason) => structure.loops.iter().for_each(|facts| {
+                    self.remarks
+                        .tell(function, facts.start, remarks::serial(&reason))
+                }),
+            }
+        }
+        callers.extend(promises::finish(module, analyses, self.settings.threads));
+        self.retract(callers);
+        self.remarks.finish();
+    }
+
+    /// Returns whether any loop is now dispatched.
+    fn transform_function(
+        &mut self,
+        function: Function,
+        structure: &Structure,
+    ) -> Result<bool, String> {
+        let mut planned = self.plan(function, structure, true)?;
+        // Fixing a nest's arithmetic changes it, and may let more loops be dispatched.
+        loop {
+            let dispatched = planned.loops.iter().filter(|(_, code)| code.is_some());
+            let open: Vec<_> = dispatched
+                .map(|(decision, _)| planned.blocks(decision.source))
+                .filter(|blocks| evaluation::is_open(blocks))
+                .collect();
+            if open.is_empty() || !self.settings.threads {
+                break;
+            }
+            open.iter()
+                .for_each(|blocks| evaluation::fix(self.module, function, blocks));
+            self.analyses.changed(function);
+            planned = self.plan(function, structure, true)?;
+        }
+
+        let mut sites = Vec::new();
+        for (decision, code) in &planned.loops {
+            let (start, mut report) = (
+                structure.loops[position(decision.source)].start,
+                decision.report.clone(),
+            );
+            if let Some((plan, code)) = decision.plan.as_ref().zip(code.as_ref()) {
+                match emit::outline(self.module, self.analyses, function, start, code, &report) {
+                    Ok(emitted) => {
+                        sites.push(emit::Site::new(&planned.graph, plan, start, code, emitted))
+                    }
+                    Err(fault) => {
+                        report = remarks::serial(&format!("an internal error in compass ({fault})"))
+                    }
+                }
+            }
+            if let Some(hints) = decision.hints {
+                let latch =
+                    emit::block(&planned.graph, planned.graph[decision.source].latch).terminator();
+                annotate::hint(
+                    self.module,
+                    latch,
+                    planned.blocks(decision.source).into_iter(),
+                    hints,
+                );
+            }
+            self.remarks.tell(function, start, report);
+        }
+        if !sites.is_empty() {
+            let dispatched = planned.loops.iter().filter(|(_, code)| code.is_some());
+            let inside: FxHashSet<_> = dispatched
+                .flat_map(|(decision, _)| planned.blocks(decision.source))
+                .collect();
+            let outside = function
+                .blocks()
+                .filter(|block| !inside.contains(block) && self.settings.threads);
+            let fills: Vec<_> = outside
+                .flat_map(Bb::insts)
+                .filter(|&inst| emit::may_be_long_fill(inst) && !function.has("sanitize_address"))
+                .collect();
+            emit::place(self.module, function, &planned.graph, &sites);
+            fills
+                .into_iter()
+                .for_each(|fill| emit::share_fill(self.module, fill));
+            function.add(DONE, None);
+            self.analyses.changed(function);
+            if let Err(fault) = function.verify() {
+                self.module.error(&format!(
+                    "compass: an internal error in {}: {fault}",
+                    function.demangled()
+                ));
+            }
+        }
+        Ok(!sites.is_empty())
+    }
+
+    /// These functions now call the runtime, so they and their callers synchronise and touch its memory.
+    fn retract(&self, mut functions: Vec<Function>) {
+        let mut seen = FxHashSet::default();
+        while let Some(function) = functions.pop() {
+            if seen.insert(function) {
+                function.value().retract();
+                self.analyses.changed(function);
+                for call in function
+                    .value()
+                    .users()
+                    .into_iter()
+                    .filter(|user| user.is_call())
+                {
+                    call.retract();
+                    functions.push(call.block().function());
+                }
+            }
+        }
+    }
+}
