@@ -5,8 +5,7 @@ set(plugin "")
 
 if("plugin" IN_LIST chosen_parts)
   set(plugin "${release}/libcompass.so")
-  list(APPEND cargo_outputs "${plugin}")
-  compass_copy("${plugin}" lib/libcompass.so)
+  compass_from_cargo(lib libcompass.so)
 endif()
 
 if("driver" IN_LIST chosen_parts)
@@ -25,8 +24,11 @@ if("runtime" IN_LIST chosen_parts)
   list(APPEND cargo_outputs "${runtime_archive}")
   set(fortran_object "")
   set(fortran_module "")
-  compass_copy("${headers}/compass.h" include/compass.h)
-  compass_copy("${headers}/compass.f90" include/compass.f90)
+  # The drivers search lib/compass, since include/ may also hold other packages' headers.
+  foreach(folder include lib/compass)
+    compass_copy("${headers}/compass.h" ${folder}/compass.h)
+    compass_copy("${headers}/compass.f90" ${folder}/compass.f90)
+  endforeach()
 
   if(COMPASS_FLANG)
     set(fortran_object "${stage}/compass_module.o")
@@ -39,6 +41,7 @@ if("runtime" IN_LIST chosen_parts)
       COMMAND "${CMAKE_COMMAND}" -E touch include/compass.mod
       BYPRODUCTS "${fortran_object}"
       DEPENDS "${stage}/include/compass.f90")
+    compass_copy("${fortran_module}" lib/compass/compass.mod)
   endif()
 
   compass_make(
@@ -52,8 +55,7 @@ endif()
 # The dialect, for mlir-opt --load-dialect-plugin.
 if("mlir" IN_LIST chosen_parts)
   list(APPEND cargo_packages --package=compass-dialect)
-  list(APPEND cargo_outputs "${release}/libcompass_dialect.so")
-  compass_copy("${release}/libcompass_dialect.so" lib/libcompass_dialect.so)
+  compass_from_cargo(lib libcompass_dialect.so)
 endif()
 
 # The benchmark programs' Matrix Market reader, which is not installed.

@@ -9,7 +9,7 @@ set(staged_files "")
 set(release "${COMPASS_CARGO_TARGET_DIR}/release")
 set(runtime_archive "${COMPASS_CARGO_TARGET_DIR}/runtime/libcompass_rt.a")
 set(stage "${PROJECT_BINARY_DIR}")
-file(MAKE_DIRECTORY "${stage}/bin" "${stage}/lib" "${stage}/include" "${stage}/share/doc/compass")
+file(MAKE_DIRECTORY "${stage}/bin" "${stage}/lib/compass" "${stage}/include" "${stage}/share/doc/compass")
 
 # Makes the file at the relative `path` with the add_custom_command arguments that follow.
 macro(compass_stage path)
@@ -28,6 +28,12 @@ macro(compass_copy source path)
                DEPENDS "${source}")
 endmacro()
 
+# Copies a file that cargo builds into `folder`.
+macro(compass_from_cargo folder file)
+  list(APPEND cargo_outputs "${release}/${file}")
+  compass_copy("${release}/${file}" ${folder}/${file})
+endmacro()
+
 # A project that fetches compass does not install it with its own files.
 function(compass_install path)
   cmake_path(GET path PARENT_PATH folder)
@@ -44,8 +50,7 @@ macro(compass_part name package)
     list(APPEND chosen_parts ${name})
     list(APPEND cargo_packages --package=${package})
     foreach(program ${ARGN})
-      list(APPEND cargo_outputs "${release}/${program}")
-      compass_copy("${release}/${program}" bin/${program})
+      compass_from_cargo(bin ${program})
     endforeach()
   endif()
 endmacro()

@@ -23,8 +23,10 @@ impl Install {
         self.file("bin", language.driver_name())
     }
 
-    pub fn include(&self) -> PathBuf {
-        self.prefix.join("include")
+    /// compass's headers alone. `include/` may be shared, as in `/usr` or `~/.local`, and a build
+    /// must not start to see what else is in it.
+    pub fn headers(&self) -> PathBuf {
+        self.prefix.join("lib/compass")
     }
 
     pub fn plugin(&self) -> Result<PathBuf, Error> {

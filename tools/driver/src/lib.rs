@@ -9,16 +9,18 @@ mod compiler;
 mod flags;
 mod install;
 mod link;
+mod words;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use compiler::{Compiler, LLVM_VERSION, Language, llvm_major};
 pub use flags::joined;
 pub use install::Install;
 use link::Plan;
+pub use words::Words;
 
 /// The version of compass, and of the LLVM that it was built for.
 pub const VERSION: &str = concat!(
@@ -65,8 +67,20 @@ pub fn command(
         command.args(args);
         return Ok(command);
     }
-    let mut args = flags::without_separator(&flags::with_pipes_read(args));
-    let link_flags = match Plan::arrange(compiler, &mut args)? {
+    let words = Words::read(args, Path::new(""));
+    // Response files are kept where they can be, since their words may not fit on a command line.
+    let mut args = if words.same_as_given {
+        args
+    } else {
+        &words.list
+    }
+    .to_vec();
+    let plan = if link::plainly_stops_early(compiler.language, &words.list) {
+        Plan::Compile
+    } else {
+        Plan::arrange(compiler, &mut args)?
+    };
+    let link_flags = match plan {
         Plan::Nothing => {
             command.args(args);
             return Ok(command);
@@ -74,7 +88,7 @@ pub fn command(
         Plan::Compile => Vec::new(),
         Plan::Link(job) => job.flags(install)?,
     };
-    command.args(flags::before(install, compiler.language, &args)?);
+    command.args(flags::before(install, compiler.language, &words.list)?);
     command.args(&args);
     command.args(flags::after(install, compiler.language));
     command.args(link_flags);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::flags::joined;
-use crate::{Compiler, Error, Install};
+use crate::{Compiler, Error, Install, Language};
 
 /// What the compiler would do for a command line.
 pub enum Plan {
@@ -35,15 +35,15 @@ impl Plan {
     }
 
     fn ask(compiler: &Compiler, args: &[OsString]) -> Result<Self, Error> {
-        if plainly_stops_early(args) {
-            return Ok(Self::Compile);
-        }
         let answer = Command::new(&compiler.path)
             .arg("-###")
             .args(args)
             .stdin(Stdio::null())
             .output()
             .map_err(|source| compiler.cannot_run(source))?;
+        if !answer.status.success() {
+            return Ok(Self::Nothing);
+        }
         Ok(Self::parse(&String::from_utf8_lossy(&answer.stderr)))
     }
 
@@ -105,9 +105,14 @@ impl Job {
 }
 
 /// Whether there is surely no link, which spares ordinary compiles a second process.
-fn plainly_stops_early(args: &[OsString]) -> bool {
+pub fn plainly_stops_early(language: Language, words: &[OsString]) -> bool {
+    // A last option that lacks its value would take our next flag for it, so flang is asked.
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    if language == Language::Fortran && words.last().is_some_and(is_option) {
+        return false;
+    }
     let mut previous: &[u8] = b"";
-    args.iter().map(|arg| arg.as_encoded_bytes()).any(|arg| {
+    words.iter().map(|arg| arg.as_encoded_bytes()).any(|arg| {
         let for_another_tool = std::mem::replace(&mut previous, arg).starts_with(b"-X");
         !for_another_tool && matches!(arg, b"-c" | b"-S" | b"-E" | b"-fsyntax-only")
     })
@@ -119,7 +124,7 @@ mod tests {
 
     #[test]
     fn a_flag_for_the_linker_does_not_stop_the_link() {
-        let stops = |args: [&str; 3]| plainly_stops_early(&args.map(OsString::from));
+        let stops = |args: [&str; 3]| plainly_stops_early(Language::C, &args.map(OsString::from));
         assert!(stops(["-O2", "-E", "a.c"]));
         assert!(!stops(["-Xlinker", "-E", "a.c"]));
     }
