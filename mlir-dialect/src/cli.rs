@@ -1,13 +1,10 @@
 //! What the commands have in common.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, builder::PossibleValuesParser};
+use compass_terminal::{Shell, fail, print_completions};
 
 use crate::native;
 
@@ -24,31 +21,12 @@ pub struct Output {
 
     /// Print a completion script for a shell, and exit
     #[arg(long, value_name = "SHELL", exclusive = true)]
-    pub completions: Option<clap_complete::Shell>,
-}
-
-/// Prints `text`. A reader that has gone away, as `head` does, is no error.
-pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match io::stdout().write_all(text.as_ref()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    pub completions: Option<Shell>,
 }
 
 /// Prints completions if they are asked for, and else runs the command and reports its error.
 pub fn main<C: CommandFactory>(output: &Output, run: impl FnOnce() -> Result<()>) -> ExitCode {
-    let mut command = C::command();
-    let name = command.get_name().to_owned();
-    let result = output.completions.map_or_else(run, |shell| {
-        let mut script = vec![];
-        clap_complete::generate(shell, &mut command, &name, &mut script);
-        print(script)
-    });
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{name}: error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    let complete = |shell| Ok(print_completions::<C>(shell)?);
+    let result = output.completions.map_or_else(run, complete);
+    result.map_or_else(fail::<C>, |()| ExitCode::SUCCESS)
 }

@@ -3,13 +3,12 @@
 use melior::ir::{ValueLike, attribute::StringAttribute};
 
 use crate::{
-    body::{Body, Key},
-    convert::layout_of,
     inspector::{Csr, inspect},
     ir::{self, Builder, Op, Slot, Ty, V, Val},
     layout::Layout,
     plan::Plan,
     session::Fault,
+    signature::{Length, Parameter, Signature},
 };
 
 /// What to export.
@@ -19,66 +18,6 @@ pub struct Export {
     pub name: String,
     /// For this process: adds `NAME_run_packed`, and keeps the reason in a plain global.
     pub jit: bool,
-}
-
-/// The first dimension of a kernel's array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Length {
-    Rows,
-    Columns,
-    /// The larger of the two.
-    Extent,
-    Entries,
-    Fixed(i64),
-}
-
-/// An argument of a kernel, after its matrix.
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    /// The MLIR type of it, or of its elements.
-    pub element: String,
-    /// `None` for a scalar.
-    pub length: Option<Length>,
-    /// An array's other dimensions.
-    pub trailing: Vec<i64>,
-    pub written: bool,
-}
-
-/// A kernel as its callers see it.
-#[derive(Clone, Debug)]
-pub struct Signature {
-    pub layout: Layout,
-    pub parameters: Vec<Parameter>,
-    /// Some loop updates an output by column.
-    pub scatters: bool,
-    /// Some loop takes the positions of entries.
-    pub positions: bool,
-}
-
-/// The C type for an MLIR type that can cross the interface.
-pub fn c_type(element: &str) -> Option<&'static str> {
-    let types = [
-        ("f64", "double"),
-        ("f32", "float"),
-        ("i32", "int32_t"),
-        ("i64", "int64_t"),
-        ("index", "int64_t"),
-    ];
-    types
-        .iter()
-        .find(|(mlir, _)| *mlir == element)
-        .map(|(_, c)| *c)
-}
-
-/// Checks that `name` can start C identifiers.
-pub fn check_name(name: &str) -> Result<(), String> {
-    let word = name
-        .chars()
-        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    match word && name.starts_with(|first: char| !first.is_ascii_digit()) {
-        true => Ok(()),
-        false => Err(format!("'{name}' is not a C identifier")),
-    }
 }
 
 /// The module's one public function whose first argument is a matrix.
@@ -106,70 +45,6 @@ fn find_kernel<'a>(module: Op<'a>) -> Result<Op<'a>, Fault<'a>> {
             "no kernel: a public function with a matrix as its first argument",
         )),
     }
-}
-
-fn parameter<'a>(
-    kernel: Op<'a>,
-    bodies: &[Body<'a>],
-    value: Val<'a>,
-) -> Result<Parameter, &'static str> {
-    let shape = ir::shape(value.r#type());
-    let element = shape
-        .as_ref()
-        .map_or(value.r#type(), |(_, element)| *element)
-        .to_string();
-    c_type(&element).ok_or("must be f32, f64, i32, i64 or index, or a memref of one of them")?;
-    let Some((sizes, _)) = shape else {
-        return Ok(Parameter {
-            element,
-            length: None,
-            trailing: vec![],
-            written: false,
-        });
-    };
-    let plain: String = sizes
-        .iter()
-        .map(|size| size.map_or("?x".into(), |size| format!("{size}x")))
-        .collect();
-    if value.r#type().to_string() != format!("memref<{plain}{element}>") {
-        return Err("must be a contiguous memref");
-    }
-    let operands = bodies
-        .iter()
-        .flat_map(|body| &body.operands)
-        .filter(|operand| operand.memref == value);
-    let keys: Vec<_> = operands
-        .flat_map(|operand| operand.keys.iter().copied())
-        .collect();
-    let length = match (
-        sizes.first(),
-        [Key::Row, Key::Column, Key::Position].map(|key| keys.contains(&key)),
-    ) {
-        (None, _) => Length::Fixed(1),
-        (Some(&Some(size)), _) => Length::Fixed(size),
-        (_, [true, false, false]) => Length::Rows,
-        (_, [false, true, false]) => Length::Columns,
-        (_, [true, true, false]) => Length::Extent,
-        (_, [false, false, true]) => Length::Entries,
-        _ => {
-            return Err(
-                "has an unknown length: index it by row, column or position, or give it a static size",
-            );
-        }
-    };
-    let trailing = sizes
-        .iter()
-        .skip(1)
-        .copied()
-        .collect::<Option<_>>()
-        .ok_or("may be dynamic in its first dimension only")?;
-    let reads = |&op: &Op| ["memref.load", "memref.dim"].contains(&ir::name(op).as_str());
-    Ok(Parameter {
-        element,
-        length: Some(length),
-        trailing,
-        written: !ir::users(kernel, value).iter().all(reads),
-    })
 }
 
 /// Moves the kernel's conversion out of it, so that it takes the converted matrix.
@@ -204,21 +79,8 @@ impl Export {
         module: Op<'a>,
     ) -> Result<(Op<'a>, Signature), Fault<'a>> {
         let kernel = find_kernel(module)?;
-        let arguments = ir::arguments(ir::blocks(kernel)[0]);
-        hoist_conversion(module, kernel, arguments[0])?;
-        let bodies: Vec<_> = ir::find(kernel, "compass.for_each")
-            .into_iter()
-            .map(Body::of)
-            .collect();
-        let describe = |(number, &value)| {
-            parameter(kernel, &bodies, value)
-                .map_err(|fault| Fault::at(kernel, format!("argument {} {fault}", number + 2)))
-        };
-        let parameters = arguments[1..]
-            .iter()
-            .enumerate()
-            .map(describe)
-            .collect::<Result<_, _>>()?;
+        hoist_conversion(module, kernel, ir::arguments(ir::blocks(kernel)[0])[0])?;
+        let signature = Signature::of(kernel)?;
         for function in ir::find(module, "func.func")
             .into_iter()
             .filter(|&function| !ir::blocks(function).is_empty())
@@ -236,17 +98,7 @@ impl Export {
                 StringAttribute::new(b.context, "compass.kernel").into(),
             );
         }
-        let scatters = bodies.iter().any(|body| body.updates_by(Key::Column));
-        let positions = bodies.iter().any(Body::takes_position);
-        Ok((
-            kernel,
-            Signature {
-                layout: layout_of(arguments[0]),
-                parameters,
-                scatters,
-                positions,
-            },
-        ))
+        Ok((kernel, signature))
     }
 
     /// Defines the C functions, once the kernel is lowered.

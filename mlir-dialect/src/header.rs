@@ -2,11 +2,11 @@
 
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::{
-    export::{Length, Parameter, Signature, c_type, check_name},
     native::Object,
+    signature::{Length, Parameter, Signature, c_type},
 };
 
 /// The prefix of the C names for output files at `stem`: its last component.
@@ -16,8 +16,11 @@ pub fn name_of(stem: &Path) -> Result<String> {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    check_name(&name)
-        .map_err(|fault| anyhow!("--emit: {fault}; the name starts the C functions' names"))?;
+    let in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    ensure!(
+        name.chars().all(in_word) && name.starts_with(|first: char| !first.is_ascii_digit()),
+        "--emit: '{name}' is not a C identifier; the name starts the C functions' names"
+    );
     let folder = stem
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty());

@@ -1,14 +1,19 @@
 //! A kernel's text, and compiling it with some transforms.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs,
+    io::{self, Read},
+    path::Path,
+};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::{
-    export::{Export, Signature},
+    export::Export,
     header,
     native::{self, Object},
     session::Session,
+    signature::Signature,
     transform,
 };
 
@@ -34,17 +39,21 @@ pub struct Source {
 impl Source {
     /// Reads a built-in kernel, a file, or for `-` the standard input.
     pub fn read(name: &str) -> Result<Self> {
-        let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
-            Some((_, text)) => (*text).to_owned(),
+        let bytes = match BUILT_IN.iter().find(|(known, _)| *known == name) {
+            Some((_, text)) => text.as_bytes().to_vec(),
             None if name == "-" => {
-                io::read_to_string(io::stdin()).context("cannot read the standard input")?
+                let mut bytes = vec![];
+                let outcome = io::stdin().read_to_end(&mut bytes);
+                outcome.context("cannot read the standard input")?;
+                bytes
             }
             None if !name.contains(['.', '/']) && !Path::new(name).exists() => {
                 let names = BUILT_IN.map(|(name, _)| name).join(", ");
                 bail!("'{name}' is neither a file nor a built-in kernel ({names})")
             }
-            None => fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?,
+            None => fs::read(name).with_context(|| format!("cannot read {name}"))?,
         };
+        let text = String::from_utf8_lossy(&bytes);
         Ok(Self {
             name: name.into(),
             text: text.trim_start_matches('\u{feff}').into(),
@@ -60,10 +69,7 @@ impl Source {
         cpu: &str,
     ) -> Result<(Object, Signature)> {
         let mut module = session.parse(&self.name, &self.text)?;
-        session.transform(
-            &mut module,
-            &transform::parse_all(transforms).map_err(|fault| anyhow!(fault))?,
-        )?;
+        session.transform(&mut module, &transform::parse_all(transforms)?)?;
         let signature = session
             .lower(&mut module, Some(export))?
             .expect("an export has a signature");

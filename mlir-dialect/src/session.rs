@@ -18,9 +18,10 @@ use melior::{
 use crate::{
     body::Body,
     convert,
-    export::{Export, Signature},
+    export::Export,
     ir::{self, Builder, Op},
     lower,
+    signature::Signature,
     transform::{Transform, rounding_bound},
 };
 
@@ -107,7 +108,7 @@ impl Session {
     pub fn parse(&self, name: &str, text: &str) -> Result<Module<'_>> {
         ensure!(
             !text.contains('\0'),
-            "{name} is not MLIR text: it has a NUL byte"
+            "{name} is not MLIR text in UTF-8: it has a NUL byte"
         );
         self.file.replace(name.into());
         Module::parse(&self.context, text).ok_or_else(|| self.failure())

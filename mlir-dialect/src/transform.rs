@@ -3,6 +3,8 @@
 
 use std::str::FromStr;
 
+use anyhow::Context;
+
 use crate::{
     body::{Body, Key, Operand},
     layout::{Format, Kind, Layout, Order, Storage, Values, Width},
@@ -79,9 +81,9 @@ fn format(text: &str) -> Option<Format> {
 }
 
 impl FromStr for Transform {
-    type Err = String;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> anyhow::Result<Self> {
         let (name, argument) = text
             .split_once('=')
             .map_or((text, None), |(name, argument)| (name, Some(argument)));
@@ -108,12 +110,12 @@ impl FromStr for Transform {
             ("round", Some(word)) => narrow(word, true),
             _ => None,
         };
-        transform.ok_or_else(|| format!("'{text}' is not a transform; --help lists them"))
+        transform.with_context(|| format!("'{text}' is not a transform; --help lists them"))
     }
 }
 
 /// Reads transforms that are separated by spaces or commas.
-pub fn parse_all(text: &str) -> Result<Vec<Transform>, String> {
+pub fn parse_all(text: &str) -> anyhow::Result<Vec<Transform>> {
     text.split([' ', ','])
         .filter(|word| !word.is_empty())
         .map(str::parse)

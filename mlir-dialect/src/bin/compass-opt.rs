@@ -2,9 +2,9 @@
 
 use std::{fs, path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum, ValueHint};
-use compass_mlir::{cli, kernel::Source, native, session::Session, transform};
+use compass_mlir::{cli, jit, kernel::Source, session::Session, transform};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,7 +15,7 @@ Examples:
 
 /// Transforms and lowers the compass sparse dialect
 #[derive(Parser)]
-#[command(name = "compass-opt", version, after_help = format!("{}\n\n{EXAMPLES}", transform::HELP))]
+#[command(name = "compass-opt", version = compass_driver::VERSION, after_help = format!("{}\n\n{EXAMPLES}", transform::HELP))]
 struct Options {
     /// An MLIR file, a built-in kernel's name, or - for the standard input
     #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
@@ -51,7 +51,7 @@ enum Stage {
 
 fn run(options: &Options) -> Result<()> {
     let list = options.transforms.join(" ");
-    let transforms = transform::parse_all(&list).map_err(|fault| anyhow!(fault))?;
+    let transforms = transform::parse_all(&list)?;
     let (source, session) = (Source::read(&options.input)?, Session::default());
     let mut module = session.parse(&source.name, &source.text)?;
     session.transform(&mut module, &transforms)?;
@@ -72,14 +72,14 @@ fn run(options: &Options) -> Result<()> {
         }
     }
     if options.run {
-        return native::run_main(&session, &module);
+        return jit::run_main(&session, &module);
     }
     let text = module.as_operation().to_string();
     match &options.output_file {
         Some(path) => {
             fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
         }
-        None => cli::print(text),
+        None => Ok(compass_terminal::print(text)?),
     }
 }
 

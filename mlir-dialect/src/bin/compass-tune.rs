@@ -25,7 +25,7 @@ OMP_NUM_THREADS sets the number of threads.";
 
 /// Finds the storage format in which a sparse kernel runs fastest on a matrix
 #[derive(Parser)]
-#[command(name = "compass-tune", version, after_help = format!("{}\n\n{EXAMPLES}", transform::HELP))]
+#[command(name = "compass-tune", version = compass_driver::VERSION, after_help = format!("{}\n\n{EXAMPLES}", transform::HELP))]
 struct Options {
     /// A Matrix Market file, which may be gzipped
     #[arg(required_unless_present = "completions", value_hint = ValueHint::FilePath)]
@@ -63,7 +63,7 @@ fn run(options: &Options) -> Result<()> {
         .map(header::name_of)
         .transpose()?;
     for list in &options.transforms {
-        transform::parse_all(list).map_err(|fault| anyhow!(fault))?;
+        transform::parse_all(list)?;
     }
 
     let path = options.matrix.as_ref().context("no matrix")?;
@@ -96,7 +96,7 @@ fn run(options: &Options) -> Result<()> {
         &choices,
         &ProgressBar::new(1).with_style(style),
     )?;
-    cli::print(if options.json {
+    compass_terminal::print(if options.json {
         serde_json::to_string_pretty(&report)? + "\n"
     } else {
         report.to_string()
@@ -105,7 +105,7 @@ fn run(options: &Options) -> Result<()> {
     if let Some(stem) = &options.output.emit {
         source.emit(&session, &best, stem, &options.output.cpu)?;
         if !options.json {
-            cli::print(format!("wrote {0}.o and {0}.h\n", stem.display()))?;
+            compass_terminal::print(format!("wrote {0}.o and {0}.h\n", stem.display()))?;
         }
     }
     Ok(())

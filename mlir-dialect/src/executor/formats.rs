@@ -156,9 +156,7 @@ impl<'a> Kernel<'a, '_> {
             pieces = pieces.chunks(2).map(|pair| pair[0].join(pair[1])).collect();
         }
         let slot = step * format.slots() as i64 + (across * height) as i64;
-        let position = arrays
-            .positions
-            .map(|positions| self.offsets(b.int(0), positions, slot, height));
+        let position = self.positions(arrays, slot, height);
         Group {
             row,
             column,
@@ -184,9 +182,7 @@ impl<'a> Kernel<'a, '_> {
         if lanes > 1 {
             address.offset_bytes(AHEAD).prefetch();
         }
-        let position = arrays
-            .positions
-            .map(|positions| self.offsets(b.int(0), positions, entry, lanes));
+        let position = self.positions(arrays, entry, lanes);
         Group {
             row,
             column,
@@ -195,6 +191,12 @@ impl<'a> Kernel<'a, '_> {
             position,
             padded: false,
         }
+    }
+
+    /// The CSR positions of `lanes` slots from `first`, if the body takes them.
+    fn positions(&self, arrays: &Arrays<'a>, first: V<'a>, lanes: usize) -> Option<Lanes<'a>> {
+        let positions = arrays.positions?;
+        Some(self.offsets(self.b.int(0), positions, first, lanes))
     }
 
     fn offsets(&self, base: V<'a>, array: Array<'a>, first: V<'a>, lanes: usize) -> Lanes<'a> {

@@ -26,6 +26,17 @@ pub(super) struct Place<'a> {
     pub entry: Blk<'a>,
 }
 
+impl<'a> Place<'a> {
+    /// The end of a module's block, or of a function's first.
+    fn end_of(block: Blk<'a>) -> Self {
+        Self {
+            block,
+            before: None,
+            entry: block,
+        }
+    }
+}
+
 /// Writes operations at a movable place in one module.
 pub struct Builder<'a> {
     pub context: &'a Context,
@@ -44,11 +55,7 @@ impl<'a> Builder<'a> {
         Self {
             context,
             module,
-            place: Cell::new(Place {
-                block,
-                before: None,
-                entry: block,
-            }),
+            place: Cell::new(Place::end_of(block)),
             location: Cell::new(module.location()),
             symbols: RefCell::default(),
         }
@@ -177,14 +184,9 @@ impl<'a> Builder<'a> {
         region: Option<Vec<Type<'a>>>,
     ) -> Op<'a> {
         let block = super::blocks(self.module)[0];
-        let op = self.at(
-            Place {
-                block,
-                before: None,
-                entry: block,
-            },
-            || self.create(name, &[], &[], &self.named(attributes), &[region]),
-        );
+        let op = self.at(Place::end_of(block), || {
+            self.create(name, &[], &[], &self.named(attributes), &[region])
+        });
         super::set_attribute(
             op,
             "sym_name",
@@ -214,18 +216,11 @@ impl<'a> Builder<'a> {
     ) -> Op<'a> {
         let function = self.top_level("func.func", symbol, &[], Some(inputs.to_vec()));
         let block = super::blocks(function)[0];
-        let result = self.at(
-            Place {
-                block,
-                before: None,
-                entry: block,
-            },
-            || {
-                let result = body(&self.arguments(block));
-                self.effect("func.return", result.as_slice(), &[]);
-                result.map(V::ty)
-            },
-        );
+        let result = self.at(Place::end_of(block), || {
+            let result = body(&self.arguments(block));
+            self.effect("func.return", result.as_slice(), &[]);
+            result.map(V::ty)
+        });
         let ty = FunctionType::new(self.context, inputs, result.as_slice());
         super::set_attribute(
             function,

@@ -1,5 +1,6 @@
 //! The tuner: compiles a shortlist of layouts, checks each against plain CSR, and times them.
 
+mod check;
 mod report;
 mod runner;
 mod shortlist;
@@ -11,7 +12,8 @@ use anyhow::{Context, Result};
 use compass_mtx::Matrix;
 use indicatif::ProgressBar;
 
-use crate::{kernel::Source, layout::Values, native, session::Session, transform::rounding_bound};
+use crate::{jit, kernel::Source, layout::Values, session::Session};
+use check::{Reference, tolerance};
 pub use report::{Candidate, Report};
 use runner::{Arguments, Kernel, Plan};
 use structure::Structure;
@@ -41,62 +43,6 @@ fn time(plan: &Plan, arguments: &mut Arguments) -> f64 {
     batch(calls as usize)
 }
 
-/// Plain CSR's results, and the size against which a difference from each counts.
-struct Reference {
-    results: Vec<f64>,
-    scales: Vec<f64>,
-}
-
-impl Reference {
-    /// Sums may cancel, so the scale includes what the kernel gives for the values' magnitudes.
-    fn new(plain: &Plan, of_magnitudes: &Plan) -> Self {
-        let results = plain.results();
-        let finite = |value: f64| if value.is_finite() { value.abs() } else { 0.0 };
-        let mut scales: Vec<_> = results
-            .iter()
-            .zip(of_magnitudes.results())
-            .map(|(&a, b)| finite(a).max(finite(b)))
-            .collect();
-        let floor = 1e-3
-            * scales
-                .iter()
-                .map(|scale| scale / results.len() as f64)
-                .sum::<f64>();
-        scales.iter_mut().for_each(|scale| *scale += floor);
-        Self { results, scales }
-    }
-
-    fn error(&self, plan: &Plan) -> f64 {
-        let error =
-            |((found, &wanted), scale): ((f64, &f64), &f64)| match (found - wanted).abs() / scale {
-                _ if found == wanted || (found.is_nan() && wanted.is_nan()) => 0.0,
-                error if error.is_finite() => error,
-                _ => f64::MAX,
-            };
-        plan.results()
-            .into_iter()
-            .zip(&self.results)
-            .zip(&self.scales)
-            .map(error)
-            .fold(0.0, f64::max)
-    }
-}
-
-/// The error that another order of summing, and any rounding that was asked for, can explain.
-fn tolerance(plan: &Plan) -> f64 {
-    let signature = &plan.kernel.signature;
-    let single = signature
-        .parameters
-        .iter()
-        .any(|parameter| parameter.written && parameter.element == "f32");
-    let rounding = if signature.layout.rounded {
-        8.0 * rounding_bound(signature.layout.values)
-    } else {
-        0.0
-    };
-    rounding + if single { 1e-3 } else { 1e-10 }
-}
-
 pub fn tune(
     session: &Session,
     source: &Source,
@@ -104,7 +50,7 @@ pub fn tune(
     choices: &Choices,
     progress: &ProgressBar,
 ) -> Result<Report> {
-    let (start, threads) = (Instant::now(), native::threads());
+    let (start, threads) = (Instant::now(), jit::threads());
     let structure = Structure::of(matrix);
     progress.set_message("plain CSR");
     let plain = Kernel::compile(session, source, "")?.inspect(matrix, &matrix.val)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use compass_terminal::units::{counted, time};
 use serde::Serialize;
 
 use super::structure::Structure;
@@ -68,11 +69,7 @@ impl Report {
 }
 
 fn duration(seconds: f64) -> String {
-    match seconds {
-        1.0.. => format!("{seconds:.2} s"),
-        1e-3.. => format!("{:.2} ms", seconds * 1e3),
-        _ => format!("{:.2} us", seconds * 1e6),
-    }
+    time(seconds * 1e9)
 }
 
 impl fmt::Display for Report {
@@ -85,8 +82,9 @@ impl fmt::Display for Report {
         } = self.matrix;
         writeln!(
             out,
-            "{} on {rows} x {cols} with {entries} entries, {} thread(s)\n",
-            self.kernel, self.threads
+            "{} on {rows} x {cols} with {entries} entries, {}\n",
+            self.kernel,
+            counted(self.threads as u64, "thread")
         )?;
         let width = self
             .candidates

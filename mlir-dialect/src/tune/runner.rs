@@ -6,10 +6,12 @@ use anyhow::{Result, bail, ensure};
 use compass_mtx::Matrix;
 
 use crate::{
-    export::{Export, Length, Parameter, Signature},
+    export::Export,
+    jit::Loaded,
     kernel::Source,
-    native::{self, Loaded},
+    native,
     session::Session,
+    signature::{Length, Parameter, Signature},
 };
 
 type Handle = *mut c_void;

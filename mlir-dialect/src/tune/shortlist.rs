@@ -1,7 +1,7 @@
 //! Which transforms are worth timing for a matrix and a kernel.
 
 use super::structure::Structure;
-use crate::{export::Signature, layout::Values};
+use crate::{layout::Values, signature::Signature};
 
 /// Lists of transforms. `round` is the precision that the user allows values to be rounded to.
 pub fn shortlist(

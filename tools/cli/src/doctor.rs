@@ -1,13 +1,14 @@
 //! `compass doctor`: tries what a build needs, and says how to mend what fails.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::num::NonZero;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
-use compass_driver::{Compiler, Install, Language, VERSION, llvm_major};
+use compass_driver::{Compiler, Error, Install, Language, VERSION, llvm_major};
+use compass_terminal::print;
 
 /// Prints the findings, and remembers whether C programs can be built.
 struct Findings {
@@ -32,12 +33,12 @@ impl Findings {
             Err(error) => (severity, format!("{error:#}")),
         };
         let text = text.trim_end().replace('\n', "\n          ");
-        writeln!(io::stdout(), "{state:<7} {what}: {text}")
+        print(format!("{state:<7} {what}: {text}\n"))
     }
 }
 
 pub fn run() -> Result<ExitCode> {
-    writeln!(io::stdout(), "compass {VERSION}")?;
+    print(format!("compass {VERSION}\n"))?;
     let install = Install::locate()?;
     let scratch = tempfile::tempdir().context("cannot make a scratch folder")?;
     let folder = scratch.path();
@@ -78,6 +79,8 @@ fn files(install: &Install) -> Result<String> {
     for language in Language::ALL {
         install.driver(language)?;
     }
+    let header = install.headers().join("compass.h");
+    ensure!(header.is_file(), Error::Incomplete(header));
     Ok(install.prefix.display().to_string())
 }
 

@@ -4,10 +4,9 @@
 mod doctor;
 mod explain;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 /// Explains and measures what compass does to a program's loops.
 ///
@@ -33,7 +32,7 @@ enum Command {
     /// Print a script that completes compass's commands and options in a shell
     #[command(after_help = "Example:\n  source <(compass completions bash)")]
     Completions {
-        shell: clap_complete::Shell,
+        shell: compass_terminal::Shell,
     },
 }
 
@@ -43,23 +42,11 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Report(args) => compass_report::report(&args)?,
         Command::Scale(args) => compass_report::scale(&args)?,
         Command::Doctor => return doctor::run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "compass", &mut script);
-            io::stdout().write_all(&script)?;
-        }
+        Command::Completions { shell } => compass_terminal::print_completions::<Cli>(shell)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
-        let kind = error.downcast_ref().map(io::Error::kind);
-        if kind == Some(io::ErrorKind::BrokenPipe) {
-            // The reader, such as `head`, has seen enough.
-            return ExitCode::SUCCESS;
-        }
-        eprintln!("compass: error: {error:#}");
-        ExitCode::FAILURE
-    })
+    run(Cli::parse().command).unwrap_or_else(compass_terminal::fail::<Cli>)
 }

@@ -73,7 +73,7 @@ impl Classes {
     }
 
     pub fn fraction(&self, class: Class) -> f64 {
-        crate::units::ratio(self[class], self.total())
+        compass_terminal::units::ratio(self[class], self.total())
     }
 
     pub fn largest_overhead(&self) -> Class {

@@ -3,7 +3,7 @@
 use crate::classes::{Class, Classes, PHASES};
 use crate::render::{Block, Cell, Table};
 use crate::run::{Row, Run};
-use crate::units::{bytes, count, percent, ratio, time};
+use compass_terminal::units::{bytes, count, percent, ratio, time};
 
 pub fn heading(row: &Row) -> String {
     match row.place.function.as_str() {

@@ -2,8 +2,8 @@
 
 use crate::classes::{Class, Classes, PHASES};
 use crate::run::{Row, Run};
-use crate::units::{count, counted, percent, ratio, time};
 use compass_profile::{ORIGINAL, Phase};
+use compass_terminal::units::{count, counted, percent, ratio, time};
 
 /// The share of a run below which a cost does not matter.
 const WARM: f64 = 0.01;

@@ -14,13 +14,10 @@ mod run;
 mod scale;
 mod source;
 mod symbols;
-mod units;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use compass_profile::{Loop, Profile};
-pub use read::read_profile;
 pub use report::{ReportArgs, report};
 pub use run::{Place, Row, Run};
 pub use scale::{ScaleArgs, scale};

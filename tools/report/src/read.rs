@@ -14,14 +14,12 @@ pub fn read_profile(path: &Path) -> Result<Profile, Error> {
     let file = File::open(path).map_err(cannot_read)?;
     let size = file.metadata().map_err(cannot_read)?.len();
     let mut bytes = Vec::new();
-    // A pipe has no size.
-    if size > MOST_BYTES
-        || file
-            .take(MOST_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(cannot_read)? as u64
-            > MOST_BYTES
-    {
+    if size <= MOST_BYTES {
+        let mut limited = file.take(MOST_BYTES + 1);
+        limited.read_to_end(&mut bytes).map_err(cannot_read)?;
+    }
+    // A pipe has no size until it is read.
+    if size.max(bytes.len() as u64) > MOST_BYTES {
         return Err(Error::TooLarge(path.into()));
     }
     Profile::from_json(&bytes).map_err(|error| Error::Format(path.into(), error))
@@ -40,4 +38,35 @@ pub fn read_profiles(paths: &[PathBuf]) -> Result<Vec<Profile>, Error> {
     }
     profiles.sort_by_key(|profile| (profile.rank, profile.pid));
     Ok(profiles)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::Value;
+
+    /// Later versions may add fields, and nothing else.
+    fn assert_kept(stored: &Value, read: &Value, at: &str) {
+        match (stored, read) {
+            (Value::Object(fields), Value::Object(found)) => {
+                for (name, field) in fields {
+                    let at = format!("{at}.{name}");
+                    let found = found.get(name).unwrap_or_else(|| panic!("{at} is lost"));
+                    assert_kept(field, found, &at);
+                }
+            }
+            (Value::Array(items), Value::Array(found)) if items.len() == found.len() => {
+                (items.iter().zip(found)).for_each(|(item, found)| assert_kept(item, found, at));
+            }
+            _ => assert_eq!(stored, read, "{at}"),
+        }
+    }
+
+    #[test]
+    fn a_profile_of_version_1_keeps_every_field() {
+        let path = Path::new("../../test/report/Inputs/version-1.json");
+        let stored = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        let read = serde_json::to_value(read_profile(path).unwrap()).unwrap();
+        assert_kept(&stored, &read, "");
+    }
 }

@@ -3,8 +3,8 @@
 use crate::classes::Class;
 use crate::render::{self, Block, Cell, Table};
 use crate::run::{Row, Run};
-use crate::units::{count, counted, percent, ratio, time};
 use crate::{Error, details, findings, source};
+use compass_terminal::units::{count, counted, percent, ratio, time};
 use std::path::PathBuf;
 
 const ROWS_IN_CHART: usize = 12;

@@ -1,13 +1,13 @@
 //! One run of a program: the profiles of its processes, merged.
 
 use crate::classes::{Class, Classes};
-use crate::units::ratio;
 use crate::{Error, read, symbols};
 use compass_profile::{Construct, Loop, Merge, Profile, Timing};
+use compass_terminal::units::ratio;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Where a loop or a construct is. Line 0 means that `file` is only a name for its address.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -21,10 +21,7 @@ pub struct Place {
 impl fmt::Display for Place {
     /// `file:line`, relative to the current directory if it is in there.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        static HERE: std::sync::LazyLock<PathBuf> =
-            std::sync::LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-        let file = Path::new(&self.file);
-        let file = file.strip_prefix(&*HERE).unwrap_or(file).display();
+        let file = compass_terminal::short_path(&self.file);
         match self.line {
             0 => write!(f, "{file}"),
             line => write!(f, "{file}:{line}"),

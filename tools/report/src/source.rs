@@ -2,7 +2,7 @@
 
 use crate::render::{Block, SourceLine};
 use crate::run::Row;
-use crate::units::{counted, percent, time};
+use compass_terminal::units::{counted, percent, time};
 use std::path::Path;
 
 const LINES_BEFORE: u32 = 2;

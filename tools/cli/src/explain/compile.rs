@@ -1,10 +1,11 @@
 //! Compiles units for their verdicts, with every output sent to a scratch folder.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::num::NonZero;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::sync::Mutex;
 use std::thread;
 
@@ -12,12 +13,15 @@ use anyhow::{Context, Result, ensure};
 use compass_driver::{Compiler, Install, Language, joined};
 use compass_verdict::{Position, Report};
 
+use super::flags::{adapted, is_refused};
 use super::units::Unit;
 
 #[derive(Default)]
 pub struct Compiled {
     pub reports: Vec<Report>,
     pub failures: Vec<anyhow::Error>,
+    /// Flags of the build that only its own compiler has.
+    pub unknown: BTreeSet<String>,
 }
 
 pub fn all(units: &[Unit], flags: &[OsString]) -> Result<Compiled> {
@@ -49,37 +53,38 @@ pub fn all(units: &[Unit], flags: &[OsString]) -> Result<Compiled> {
     let mut compiled = Compiled::default();
     for (_, result) in results {
         match result {
-            Ok(reports) => compiled.reports.extend(reports),
+            Ok((reports, unknown)) => {
+                compiled.reports.extend(reports);
+                let names = unknown.iter().map(|flag| flag.display().to_string());
+                compiled.unknown.extend(names);
+            }
             Err(failure) => compiled.failures.push(failure),
         }
     }
     Ok(compiled)
 }
 
-/// Compiles `unit`, into files that are named `stem` with a suffix.
-fn one(install: &Install, unit: &Unit, flags: &[OsString], stem: &Path) -> Result<Vec<Report>> {
+/// Compiles `unit`, into files that are named `stem` with a suffix. Returns its loops, and the
+/// flags of its build that had to be left out.
+fn one(
+    install: &Install,
+    unit: &Unit,
+    flags: &[OsString],
+    stem: &Path,
+) -> Result<(Vec<Report>, Vec<OsString>)> {
     let verdicts = stem.with_extension("jsonl");
     fs::write(&verdicts, "")?;
+    let own = adapted(&unit.args, &unit.directory);
+    let flags = adapted(flags, &unit.directory);
+    let attempt = |own: &[OsString]| run(install, unit, &[own, &flags].concat(), &verdicts);
 
-    let mut args = vec![OsString::from("-O2")];
-    args.extend(adapted(unit.args.iter().chain(flags)));
-    // Under LTO, loops would be planned only in the link. Machine code is not needed.
-    let fixed = ["-g", "-w", "-fno-lto", "-c", "-emit-llvm", "-mllvm"];
-    args.extend(fixed.map(OsString::from));
-    args.push(joined("-compass-verdicts=", &verdicts));
-    args.push(joined("-o", stem.with_extension("bc")));
-    if unit.language == Language::Fortran {
-        args.push(joined("-J", stem.with_file_name("")));
-    } else {
-        args.push(joined("-MF", stem.with_extension("d")));
+    let mut output = attempt(&own)?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    let (unknown, known): (Vec<_>, Vec<_>) =
+        own.into_iter().partition(|flag| is_refused(flag, &said));
+    if !unknown.is_empty() {
+        output = attempt(&known)?;
     }
-
-    let compiler = Compiler::find(unit.language)?;
-    let output = compass_driver::command(install, &compiler, &args)?
-        .current_dir(&unit.directory)
-        .stdin(Stdio::null())
-        .output()
-        .with_context(|| format!("cannot run the compiler in {}", unit.directory.display()))?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),
@@ -87,15 +92,39 @@ fn one(install: &Install, unit: &Unit, flags: &[OsString], stem: &Path) -> Resul
         output.status,
         said.trim_end()
     );
+    Ok((read(&verdicts, &unit.directory)?, unknown))
+}
 
-    let text = fs::read_to_string(&verdicts)?;
+/// Runs the compiler with `given` arguments. Its other outputs go beside `verdicts`.
+fn run(install: &Install, unit: &Unit, given: &[OsString], verdicts: &Path) -> Result<Output> {
+    let mut args = [&["-O2".into()], given].concat();
+    // Under LTO, loops would be planned only in the link. Machine code is not needed.
+    let fixed = ["-g", "-w", "-fno-lto", "-c", "-emit-llvm", "-mllvm"];
+    args.extend(fixed.map(OsString::from));
+    args.push(joined("-compass-verdicts=", verdicts));
+    args.push(match unit.language {
+        Language::Fortran => joined("-J", verdicts.with_file_name("")),
+        _ => joined("-MF", verdicts.with_extension("d")),
+    });
+    args.extend(["-o".into(), verdicts.with_extension("bc").into()]);
+
+    compass_driver::command(install, &Compiler::find(unit.language)?, &args)?
+        .current_dir(&unit.directory)
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run the compiler in {}", unit.directory.display()))
+}
+
+/// The reports of a compiler that ran in `directory`.
+fn read(verdicts: &Path, directory: &Path) -> Result<Vec<Report>> {
+    let text = fs::read_to_string(verdicts)?;
     let parse = |line| {
         let mut report: Report = serde_json::from_str(line)
             .context("cannot read the plugin's verdicts; run `compass doctor`")?;
         let notes = report.facts.iter_mut().chain(&mut report.obstacles);
         let positions = notes.filter_map(|note| note.at.as_mut());
         for position in positions.chain([&mut report.at]) {
-            resolve(position, &unit.directory);
+            resolve(position, directory);
         }
         Ok(report)
     };
@@ -108,43 +137,5 @@ fn resolve(position: &mut Position, directory: &Path) {
         && path.is_file()
     {
         position.file = path.to_string_lossy().into_owned();
-    }
-}
-
-/// The user's arguments, less those that would hide loops or write into their build.
-fn adapted<'a>(args: impl Iterator<Item = &'a OsString>) -> Vec<OsString> {
-    const DROPPED: [&str; 7] = [
-        "-O0",
-        "-fdiscard-value-names",
-        "-fdebug-prefix-map=",
-        "-ffile-prefix-map=",
-        "-fdebug-compilation-dir=",
-        "-save-temps",
-        "-Wp,-M",
-    ];
-    let adapt = |arg: &OsString| {
-        let text = arg.to_string_lossy();
-        let loads_compass = text.contains("plugin=") && text.ends_with("/libcompass.so");
-        if loads_compass || DROPPED.iter().any(|start| text.starts_with(start)) {
-            return None;
-        }
-        // Fortran modules are still read from where the build keeps them, but not written there.
-        let modules = text.strip_prefix("-J").or(text.strip_prefix("-module-dir"));
-        Some(modules.map_or(arg.clone(), |folder| joined("-I", folder)))
-    };
-    args.filter_map(adapt).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn flags_that_hide_loops_or_write_modules_are_adapted() {
-        let args =
-            "-O0 -O3 -Jmod -module-dir out -fpass-plugin=/p/libcompass.so -fpass-plugin=b.so";
-        let args: Vec<_> = args.split(' ').map(OsString::from).collect();
-        let expected = ["-O3", "-Imod", "-I", "out", "-fpass-plugin=b.so"];
-        assert_eq!(adapted(args.iter()), expected);
     }
 }

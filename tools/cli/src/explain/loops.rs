@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use compass_report::{Row, Run};
+use compass_terminal::units::counted;
 use compass_verdict::{Position, Report, Verdict};
 use serde::Serialize;
 
@@ -116,8 +117,7 @@ impl Summary {
 
     pub fn sentence(&self, shown: usize) -> String {
         let total: usize = self.0.values().sum();
-        let loops = if total == 1 { "loop" } else { "loops" };
-        let mut sentence = format!("{total} {loops}: {}", tally(&self.0));
+        let mut sentence = format!("{}: {}", counted(total as u64, "loop"), tally(&self.0));
         if shown < total {
             sentence += &format!(" ({shown} shown)");
         }
@@ -136,21 +136,12 @@ pub mod tests {
     use super::*;
 
     pub fn report(line: u32, verdict: Verdict, check: &str) -> Report {
-        let file = "a.c".to_owned();
+        let (file, column) = ("a.c".to_owned(), 3);
         Report {
-            at: Position {
-                file,
-                line,
-                column: 3,
-            },
+            at: Position { file, line, column },
             function: "f".into(),
-            verdict,
-            summary: format!("{verdict:?}: because"),
-            facts: Vec::new(),
             checks: vec![check.into()],
-            rewrites: Vec::new(),
-            obstacles: Vec::new(),
-            help: Vec::new(),
+            ..Report::new(verdict, format!("{verdict:?}: because"))
         }
     }
 

@@ -1,12 +1,12 @@
 //! `compass explain`: compiles sources for their verdicts, and shows each at its loop.
 
 mod compile;
+mod flags;
 mod loops;
 mod render;
 mod units;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -95,6 +95,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let run = (!args.profile.is_empty()).then(|| Run::read(&args.profile));
     let run = run.transpose()?;
     let compiled = compile::all(&units, &args.flags)?;
+    if !compiled.unknown.is_empty() {
+        let flags = Vec::from_iter(compiled.unknown).join(" ");
+        eprintln!("compass: warning: left out flags that LLVM does not have: {flags}");
+    }
     for failure in &compiled.failures {
         eprintln!("compass: error: {failure:#}");
     }
@@ -113,16 +117,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let summary = Summary::of(&loops);
     loops.retain(|entry| args.shows(entry));
 
-    let mut out = anstream::stdout().lock();
-    if args.json {
+    let text = if args.json {
         let document = serde_json::json!({ "loops": loops, "summary": summary });
-        writeln!(out, "{document:#}")?;
+        format!("{document:#}")
     } else {
         let mut sources = render::Sources::default();
-        for entry in &loops {
-            writeln!(out, "{}\n", render::diagnostic(entry, &mut sources))?;
-        }
-        writeln!(out, "{}", summary.sentence(loops.len()))?;
-    }
+        let diagnostic = |entry| render::diagnostic(entry, &mut sources) + "\n\n";
+        loops.iter().map(diagnostic).collect::<String>() + &summary.sentence(loops.len())
+    };
+    compass_terminal::print_to(anstream::stdout(), text + "\n")?;
     Ok(ExitCode::from(u8::from(!compiled.failures.is_empty())))
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
 
 use annotate_snippets::{
     AnnotationKind, Group, Level, Origin, Renderer, Snippet, normalize_untrusted_str,
 };
+use compass_terminal::short_path;
 use compass_verdict::{Position, Verdict};
 
 use super::loops::{Loop, tally};
@@ -64,16 +64,6 @@ impl Sources {
     }
 }
 
-/// `file`, from the current folder if it is inside that.
-fn short(file: &str) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = Path::new(file);
-    path.strip_prefix(here)
-        .unwrap_or(path)
-        .display()
-        .to_string()
-}
-
 /// The diagnostic, in colour.
 pub fn diagnostic(entry: &Loop, sources: &mut Sources) -> String {
     let report = &entry.report;
@@ -98,7 +88,7 @@ pub fn diagnostic(entry: &Loop, sources: &mut Sources) -> String {
             AnnotationKind::Primary.span(span).label(place),
         )),
         None => {
-            let origin = Origin::path(short(&report.at.file));
+            let origin = Origin::path(short_path(&report.at.file));
             group = group.element(origin.line(report.at.line as usize));
             footer.push(("note", place));
         }
@@ -115,7 +105,7 @@ pub fn diagnostic(entry: &Loop, sources: &mut Sources) -> String {
             )),
             None => footer.push((
                 kind,
-                format!("{} ({}:{})", note.text, short(&at.file), at.line),
+                format!("{} ({}:{})", note.text, short_path(&at.file), at.line),
             )),
         }
     }
@@ -123,7 +113,7 @@ pub fn diagnostic(entry: &Loop, sources: &mut Sources) -> String {
         let in_file = marks.extract_if(.., |(marked, _)| *marked == file);
         let in_file: Vec<_> = in_file.map(|(_, mark)| mark).collect();
         if !in_file.is_empty() {
-            let snippet = Snippet::source(&sources.0[file].text).path(short(file));
+            let snippet = Snippet::source(&sources.0[file].text).path(short_path(file));
             group = group.element(snippet.annotations(in_file));
         }
     }

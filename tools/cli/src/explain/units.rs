@@ -73,10 +73,12 @@ pub fn of_build(build: &Path, only: &[PathBuf]) -> Result<Vec<Unit>> {
         build.join("compile_commands.json")
     };
     let name = path.display();
-    let text = fs::read_to_string(&path).with_context(|| {
+    let bytes = fs::read(&path).with_context(|| {
         format!("cannot read {name} (CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)")
     })?;
-    let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    let text = String::from_utf8_lossy(&bytes);
+    // clang's own tools allow a last comma, and a database joined from `clang -MJ` has one.
+    let entries: Vec<Entry> = serde_json_lenient::from_str(text.trim_start_matches('\u{feff}'))
         .with_context(|| format!("{name} is not a compilation database"))?;
 
     let base = existing(&path)?.with_file_name("");
@@ -110,8 +112,9 @@ impl Entry {
             .with_context(|| format!("the entry for {} has no command", self.file.display()))?;
         let mut words = words.into_iter().map(PathBuf::from);
         let is_launcher = |word: &PathBuf| {
-            let mut launchers = ["ccache", "sccache", "distcc"].iter();
-            launchers.any(|launcher| word.ends_with(launcher))
+            let mut launchers = ["ccache", "sccache", "distcc", "env"].iter();
+            let sets_variable = word.to_string_lossy().contains('=') && !word.is_absolute();
+            sets_variable || launchers.any(|launcher| word.ends_with(launcher))
         };
         let compiler = words.find(|word| !is_launcher(word)).unwrap_or_default();
         let compiler = compiler.file_name().unwrap_or_default().to_string_lossy();

@@ -3,7 +3,7 @@
 use super::{Curve, visible};
 use crate::Error;
 use crate::classes::{Class, Classes};
-use crate::units::time_unit;
+use compass_terminal::units::time_unit;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};

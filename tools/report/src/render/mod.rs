@@ -8,7 +8,6 @@ mod text;
 
 use crate::Error;
 use crate::classes::Classes;
-use std::io::{self, Write};
 use std::path::Path;
 
 pub enum Block {
@@ -56,7 +55,7 @@ impl Cell {
     }
 
     pub fn count(count: u64) -> Self {
-        Self::number(count as f64, |_| crate::units::count(count))
+        Self::number(count as f64, |_| compass_terminal::units::count(count))
     }
 }
 
@@ -85,16 +84,12 @@ pub fn print(blocks: &[Block]) -> Result<(), Error> {
 }
 
 pub fn print_text(text: &str) -> Result<(), Error> {
-    match io::stdout().write_all(text.as_bytes()) {
-        // The reader, such as `head`, has seen enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.map_err(Error::Print),
-    }
+    compass_terminal::print(text).map_err(Error::Print)
 }
 
 /// Refuses a path for a page where a profile would be lost, as in `--html run.*.json`.
 pub fn check_page(path: &Path) -> Result<(), Error> {
-    if path.is_file() && crate::read_profile(path).is_ok() {
+    if path.is_file() && crate::read::read_profile(path).is_ok() {
         return Err(Error::WouldOverwrite(path.into()));
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use super::{Block, Table, visible};
 use crate::classes::{Class, Classes};
-use crate::units::{ratio, time};
+use compass_terminal::units::{ratio, time};
 
 const BAR_WIDTH: f64 = 56.0;
 /// In the order of [`Class::ALL`].

@@ -1,6 +1,6 @@
 //! Models of a time on `p` threads: `a + b/p`, and perhaps a term that grows with `p`.
 
-use crate::units::time;
+use compass_terminal::units::time;
 use std::fmt;
 
 /// A model needs a point more than it has terms, or any data would fit it.

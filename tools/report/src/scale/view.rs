@@ -7,7 +7,7 @@ use crate::classes::{Classes, PHASES};
 use crate::details;
 use crate::render::{Block, Cell, Curve, Table};
 use crate::run::{Row, Run};
-use crate::units::{counted, percent, ratio, time};
+use compass_terminal::units::{counted, percent, ratio, time};
 
 /// The phases of loops, then hand-written regions, then the rest of the program.
 const PARTS: usize = PHASES.len() + 2;
