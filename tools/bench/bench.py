@@ -10,24 +10,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .builder import build, llvm_prefix
+from . import formats
+from .builder import build, llvm_tool
 from .catalogue import CLANG, PEERS, PROGRAMS, SUITES, Peer, Program
 from .compare import average_leads, compare
 from .compile_cost import check_source, measure_compilation
 from .limits import build_probe, measure_limits
-from .outside import OUTSIDE, run_outside
 from .process import BenchError, run, run_command
 from .settings import Settings, add_options, from_options, positive
 from .tables import print_compilations, print_suite
 
-SECTIONS = [*SUITES, "compile", *OUTSIDE]
+SECTIONS = [*SUITES, "compile", "formats"]
 
 
 @dataclass(frozen=True)
 class Choice:
     suites: dict[str, list[Program]]
     compiled: list[Program]
-    outside: list[str]
+    formats: bool
 
 
 def parse_options() -> argparse.Namespace:
@@ -48,8 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("-q", "--quick", action="store_true", help="skip the machine's limits and the profiles")
     add("--source", type=Path, action="append", default=[], help="measure this file's compilation")
     add("--source-flags", default="", metavar="FLAGS", help="for the files of --source")
-    for name in OUTSIDE:
-        add(f"--{name}-options", default="", metavar="OPTIONS", help=f"for the section {name}")
+    add("--formats-options", default="", metavar="OPTIONS", help="for the section formats")
     add("--json", type=Path, metavar="FILE", help="default: results.json in the cache")
     options = parser.parse_intermixed_args()
     for name in options.names:
@@ -86,7 +85,7 @@ def choose(options: argparse.Namespace) -> Choice:
         for suite, programs in SUITES.items()
     }
     suites = {suite: programs for suite, programs in suites.items() if programs}
-    return Choice(suites, compiled, [name for name in names if name in OUTSIDE])
+    return Choice(suites, compiled, "formats" in names)
 
 
 def build_all(settings: Settings, programs: list[Program], peers: list[Peer], jobs: int) -> None:
@@ -102,13 +101,14 @@ def build_all(settings: Settings, programs: list[Program], peers: list[Peer], jo
 
 def describe_machine(settings: Settings) -> dict[str, Any]:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    version = run([llvm_prefix() / "bin/clang", "-dumpversion"]).checked().stdout.strip()
+    version = run([llvm_tool("clang"), "-dumpversion"]).checked().stdout.strip()
     return {"processor": model and model[1], "threads": settings.cores, "llvm": version}
 
 
 def measure(options: argparse.Namespace, settings: Settings, record: dict[str, Any]) -> list[str]:
     """Fills in `record` section by section, and returns what failed."""
     choice, peers = choose(options), choose_peers(options.peers)
+    for_formats = formats.parse_options(shlex.split(options.formats_options))
     for source in options.source:
         check_source(source)
     programs = [program for suite in choice.suites.values() for program in suite]
@@ -163,9 +163,8 @@ def measure(options: argparse.Namespace, settings: Settings, record: dict[str, A
             print_compilations(title, costs)
             record[title] = [asdict(cost) for cost in costs]
 
-    for name in choice.outside:
-        arguments = shlex.split(getattr(options, f"{name}_options"))
-        record[name] = run_outside(settings, name, arguments)
+    if choice.formats:
+        record["formats"] = formats.measure_formats(settings, for_formats)
     return failures
 
 

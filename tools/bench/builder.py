@@ -33,6 +33,10 @@ def llvm_prefix() -> Path:
     return Path(prefix or run(["llvm-config-22", "--prefix"]).checked().stdout.strip())
 
 
+def llvm_tool(name: str) -> Path:
+    return llvm_prefix() / "bin" / name
+
+
 def tool(*names: str) -> Path:
     """The first of `names` that is on PATH."""
     for name in names:
@@ -51,7 +55,7 @@ def built(settings: Settings, relative: str) -> Path:
 def compiler(settings: Settings, peer: Peer, language: Language) -> Path:
     match peer.family:
         case "llvm":
-            return llvm_prefix() / "bin" / language.llvm
+            return llvm_tool(language.llvm)
         case "gnu":
             return tool(language.gnu)
         case "compass":
@@ -97,7 +101,7 @@ def make(settings: Settings, label: str, command: Command, inputs: list[Path]) -
 
 def build(settings: Settings, program: Program, peer: Peer) -> Binary:
     language = LANGUAGES[program.suffix]
-    blanks = {"threads": max(1, settings.cores // (program.ranks or 1)), "llvm": llvm_prefix()}
+    blanks = {"threads": settings.threads_of(program), "llvm": llvm_prefix()}
     command: list[str | Path] = [compiler(settings, peer, language), *language.flags]
     command += [*settings.flags, *program.defines]
     command += [flag.format(**blanks) for flag in peer.flags]

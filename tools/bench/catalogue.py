@@ -75,7 +75,7 @@ SUITES = {
         Program("tiny-calls", "amgmk", ("n=4", "repeat=2000000"), takes_matrix=False),
         Program("two-at-once", "cg", copies=2, takes_matrix=False),
     ],
-    "mpi": [Program(f"cg-mpi-{n}", "cg_mpi", kernel_folder="cg", ranks=n) for n in (1, 2)],
+    "mpi": [Program(f"cg-mpi-{n}", "cg_mpi", kernel_folder="cg", ranks=n) for n in (1, 2, 4)],
 }
 PROGRAMS = {program.name: program for suite in SUITES.values() for program in suite}
 

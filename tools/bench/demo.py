@@ -11,22 +11,25 @@ from .process import BenchError, run_command
 from .runner import sample
 from .settings import add_options, from_options
 
-VERDICT = re.compile(
-    r"^(.+?):(\d+):\d+: (?:remark: )?((?:Proved|Guarded|Scheduled|Serial): .*?)(?: \[-Rpass.*)?$",
+# From the strongest to the weakest.
+VERDICTS = ["Proved", "Guarded", "Scheduled", "Serial"]
+REMARK = re.compile(
+    rf"^(.+?):(\d+):(\d+): (?:remark: )?({'|'.join(VERDICTS)}): (.*?)(?: \[-Rpass.*)?$",
     re.MULTILINE,
 )
 
 
 def print_verdicts(program: Program, compiler_output: str) -> None:
+    """Inlining copies a loop. As in `compass explain`, it is shown once, under its weakest copy."""
+    copies: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    for file, line, column, verdict, text in REMARK.findall(compiler_output):
+        if Path(file).name == program.kernel.name:
+            copies.setdefault((int(line), int(column)), []).append((verdict, text))
     source = program.kernel.read_text().splitlines()
-    verdicts = {
-        (int(line), text)
-        for file, line, text in VERDICT.findall(compiler_output)
-        if Path(file).name == program.kernel.name
-    }
     print(f"Verdicts on the loops of {program.kernel.relative_to(ROOT)}:")
-    for line, text in sorted(verdicts):
-        print(f"\n{line:4} | {source[line - 1].strip()}\n     = {text}")
+    for (line, _), remarks in sorted(copies.items()):
+        verdict, text = max(remarks, key=lambda remark: VERDICTS.index(remark[0]))
+        print(f"\n{line:4} | {source[line - 1].strip()}\n     = {verdict}: {text}")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .builder import Binary, llvm_prefix, make
+from .builder import Binary, llvm_tool, make
 from .process import run
 from .settings import Settings
 
@@ -27,7 +27,7 @@ class Limits:
 
 def build_probe(settings: Settings) -> Binary:
     source = Path(__file__).with_name("limits.c")
-    command = [str(llvm_prefix() / "bin/clang"), "-O3", "-march=native", "-fopenmp", str(source)]
+    command = [str(llvm_tool("clang")), "-O3", "-march=native", "-fopenmp", str(source)]
     return make(settings, "limits", command, [source])
 
 

@@ -50,7 +50,7 @@ def sample(
         command = [tool("mpiexec.mpich", "mpiexec"), "-n", str(program.ranks), *command]
     # An MPI user divides the cores for OpenMP. compass has to do that for itself.
     if settings.threads or (program.ranks and peer.role != "compass"):
-        environment["OMP_NUM_THREADS"] = str(max(1, settings.cores // (program.ranks or 1)))
+        environment["OMP_NUM_THREADS"] = str(settings.threads_of(program))
     with ThreadPoolExecutor(program.copies) as pool:
         copies = [pool.submit(run, command, environment) for _ in range(program.copies)]
     samples = [read_sample(copy.result()) for copy in copies]

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from .catalogue import ROOT
+from .catalogue import ROOT, Program
 from .process import BenchError
 
 
@@ -26,6 +26,10 @@ class Settings:
     @property
     def cores(self) -> int:
         return self.threads or len(os.sched_getaffinity(0))
+
+    def threads_of(self, program: Program) -> int:
+        """A process's share of the cores."""
+        return max(1, self.cores // (program.ranks or 1))
 
 
 def positive(text: str) -> int:
