@@ -8,6 +8,7 @@
 module {
   func.func private @formats(!compass.matrix<f32>, !compass.matrix<f64, format = csr>, !compass.matrix<f64, format = csr<8>>, !compass.matrix<f64, format = coo>, !compass.matrix<f64, format = dense>, !compass.matrix<f64, format = dense<2, 3>>, !compass.matrix<f64, format = skewed<4>>, !compass.matrix<f64, format = bcsr<3, 3>>, !compass.matrix<f64, format = csb<4096, 512>>, !compass.matrix<f64, format = sell<8>>, !compass.matrix<f64, format = sell_sorted<8>>, !compass.matrix<f64, format = dia<16>, rest = csr>)
   func.func private @storage(!compass.matrix<f64, format = csr, storage = transposed>, !compass.matrix<f64, format = csr, storage = both>, !compass.matrix<f64, format = csr, storage = triangle, domains = 8>)
+  func.func private @stages(!compass.matrix<f32, format = skewed>)
   func.func private @orders(!compass.matrix<f64, format = csr, order = rcm, workspace = 16>, !compass.matrix<f64, format = csr, order = degree>, !compass.matrix<f64, format = coo, order = morton>)
   func.func private @widths(!compass.matrix<f64, format = csr, index = i16, values = f32>, !compass.matrix<f64, format = csr, index = rel16, values = bf16, rounded = true>)
   func.func @operations(%arg0: index, %arg1: memref<?xi32>, %arg2: memref<?xf64>, %arg3: memref<?x4xi32>, %arg4: memref<f64>, %arg5: i32) {

@@ -7,7 +7,8 @@ With a heading, only its section is followed. Fenced blocks are read in order:
 - one whose opening line has `file=NAME` is saved as that file, and `append=NAME` adds to it;
 - a `diff` block with `edit=NAME` changes that file;
 - in a `console` block each `$ ` line is run, and must succeed. Lines shown after it must be
-  what it prints, with `...` standing for any text. If none are shown, anything goes.
+  what it prints, with `...` standing for any text. If none are shown, anything goes;
+- in an `sh` block each line is run, and must succeed.
 """
 
 import re
@@ -20,7 +21,7 @@ COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
 def section(page: str, heading: str) -> str:
-    found = re.search(rf"^##+ {re.escape(heading)}\n(.*?)(?=^##+ |\Z)", page, re.M | re.S)
+    found = re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^##+ |\Z)", page, re.M | re.S)
     if not found:
         sys.exit(f"no section is called {heading!r}")
     return found[1]
@@ -66,6 +67,9 @@ def main() -> None:
         elif language == "console":
             for command, shown in COMMAND.findall(body):
                 run(command, shown)
+        elif language == "sh":
+            for command in body.splitlines():
+                run(command, "")
         else:
             continue
         steps += 1

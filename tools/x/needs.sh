@@ -48,9 +48,9 @@ corpus  libpolly-22-dev     llvm:include/polly
 corpus  libeigen3-dev       pc:eigen3
 '
 
-is_debian_12() {
-  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
-}
+system=$(grep -shE '^(ID|VERSION_ID)=' /etc/os-release | sort | xargs || true)
+
+is_debian_12() { [[ $system == 'ID=debian VERSION_ID=12' ]]; }
 
 llvm_prefix() {
   if [[ -n ${LLVM_SYS_221_PREFIX:-} ]]; then
