@@ -1,5 +1,6 @@
 //! Integer operations as linear terms.
 
+use super::range::Range;
 use super::{Instance, Query};
 use crate::model::*;
 use z3::ast::{Ast, Int};
@@ -7,30 +8,65 @@ use z3::ast::{Ast, Int};
 /// The most products that are related to each other.
 const MAX_PRODUCTS: usize = 16;
 
+/// The values of an integer type, unless it is too wide for ranges.
+fn values(bits: u32) -> Option<Range> {
+    (bits < 127).then(|| (-1 << (bits - 1), (1 << (bits - 1)) - 1))
+}
+
 impl<'c> Query<'_, 'c> {
+    pub(super) fn power(&self, bits: u32) -> Int<'c> {
+        match bits {
+            ..127 => self.wide_number(1 << bits),
+            _ => self.power(64) * self.power(bits - 64),
+        }
+    }
+
     pub(super) fn bound(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        let half = self.power(bits - 1);
-        self.assume(&(term.ge(&-&half) & term.lt(&half)));
-        term
+        match values(bits) {
+            Some(range) => self.confine(term, range),
+            None => term,
+        }
+    }
+
+    /// Whether a term may lie below the values of a type, and whether above.
+    fn may_leave(&self, term: &Int<'c>, bits: u32) -> (bool, bool) {
+        let ranges = self.range(term).zip(values(bits));
+        ranges.map_or((true, true), |(own, all)| (own.0 < all.0, own.1 > all.1))
     }
 
     /// A result that may have wrapped. One turn either way is followed; further out it is unknown.
     pub(super) fn wrap(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        let (below, above) = self.may_leave(&term, bits);
+        if !below && !above {
+            return term;
+        }
         let (result, half) = (Int::fresh_const(self.context, "w"), self.power(bits - 1));
         let turn = self.power(bits);
-        for turned in [&term - &turn, &term + &turn, term] {
+        let turns = [above.then(|| &term - &turn), below.then(|| &term + &turn)];
+        for turned in turns.into_iter().flatten().chain([term]) {
             let fits = turned.ge(&-&half) & turned.lt(&half);
             self.assume(&fits.implies(&result._eq(&turned)));
         }
         self.bound(result, bits)
     }
 
-    pub fn as_unsigned(&self, term: Int<'c>, bits: u32) -> Int<'c> {
-        term.lt(&self.number(0))
-            .ite(&(&term + self.power(bits)), &term)
+    pub(super) fn as_unsigned(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        let raised = || &term + self.power(bits);
+        let either = || term.lt(&self.number(0)).ite(&raised(), &term);
+        match self.range(&term) {
+            Some((0.., _)) => term,
+            Some((_, ..0)) => raised(),
+            _ if self.may_leave(&term, bits) == (false, false) => {
+                self.note(either(), (0, (1 << bits) - 1))
+            }
+            _ => either(),
+        }
     }
 
     pub(super) fn as_signed(&self, term: Int<'c>, bits: u32) -> Int<'c> {
+        if !self.may_leave(&term, bits).1 {
+            return term;
+        }
         term.ge(&self.power(bits - 1))
             .ite(&(&term - self.power(bits)), &term)
     }

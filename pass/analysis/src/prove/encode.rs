@@ -12,10 +12,13 @@
 //! a phi or a fact needs them.
 
 use super::Prover;
+use super::range::{Range, hull};
+use super::surroundings::Pending;
 use crate::facts::Knowledge;
 use crate::induction::Induction;
 use crate::model::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 use z3::ast::{Ast, Bool, Int};
 use z3::{Context, FuncDecl, SatResult, Solver, Sort};
 
@@ -24,7 +27,7 @@ const MAX_DEPTH: usize = 60;
 /// The most values described in one query.
 const MAX_VALUES: usize = 1500;
 /// No loop finishes 2^56 iterations: that would take years.
-const COUNTER_BITS: u32 = 56;
+const MAX_COUNTER: i128 = (1 << 56) - 1;
 
 /// A loop whose iterations a query can tell apart.
 pub struct Scope {
@@ -55,11 +58,16 @@ pub struct Query<'a, 'c> {
     pub(super) knowledge: &'a Knowledge,
     pub context: &'c Context,
     solver: &'a Solver<'c>,
-    scopes: Vec<&'a Scope>,
+    pub(super) scopes: Vec<&'a Scope>,
     ints: FxHashMap<(Value, Instance), Int<'c>>,
     truths: FxHashMap<(Value, Instance), Bool<'c>>,
     reached: FxHashMap<(Block, Instance), Bool<'c>>,
     vague: Vec<Block>,
+    pub(super) turns: FxHashMap<(Block, Block), Bool<'c>>,
+    pub(super) pending: Vec<Pending<'c>>,
+    /// Nothing is put off for now.
+    pub(super) is_eager: bool,
+    pub(super) ranges: RefCell<FxHashMap<Int<'c>, Option<Range>>>,
     pub(super) products: Vec<[Int<'c>; 3]>,
     pub(super) reads: Vec<Read<'c>>,
     depth: usize,
@@ -85,6 +93,10 @@ impl<'a, 'c> Query<'a, 'c> {
             truths: FxHashMap::default(),
             reached: FxHashMap::default(),
             vague: Vec::new(),
+            turns: FxHashMap::default(),
+            pending: Vec::new(),
+            is_eager: false,
+            ranges: RefCell::default(),
             products: Vec::new(),
             reads: Vec::new(),
             depth: 0,
@@ -122,12 +134,9 @@ impl<'a, 'c> Query<'a, 'c> {
         Bool::fresh_const(self.context, "p")
     }
 
-    pub fn number(&self, value: i64) -> Int<'c> {
-        Int::from_i64(self.context, value)
-    }
-
-    pub fn power(&self, bits: u32) -> Int<'c> {
-        Int::from_str(self.context, &(1u128 << bits).to_string()).expect("a decimal number")
+    pub(super) fn is_described(&self, value: Value) -> bool {
+        let key = (value, Instance::AROUND);
+        self.ints.contains_key(&key) || self.truths.contains_key(&key)
     }
 
     fn home(&self, block: Option<Block>, instance: Instance) -> Instance {
@@ -152,10 +161,9 @@ impl<'a, 'c> Query<'a, 'c> {
             self.int(value, instance),
             self.g[value].ty.integer_bits().unwrap_or(64),
         );
-        match self.g.as_int(value) {
-            Some(0..) => term,
-            _ if sign == Sign::Signed => term,
-            _ => self.as_unsigned(term, bits),
+        match sign {
+            Sign::Signed => term,
+            Sign::Unsigned => self.as_unsigned(term, bits),
         }
     }
 
@@ -199,11 +207,9 @@ impl<'a, 'c> Query<'a, 'c> {
             Op::Bin(bin) => self.binary(bin, [args[0], args[1]], bits, *flags, at)?,
             // Bounds that need no choice of cases keep a sum of many truths easy.
             Op::Cast(Cast::Extend(Sign::Unsigned)) if g[args[0]].ty == Ty::BOOL => {
-                let (bit, truth) = (Int::fresh_const(self.context, "b"), self.truth(args[0], at));
-                let [zero, one] = [0, 1].map(|end| self.number(end));
-                self.assume(
-                    &(bit.ge(&zero) & bit.le(&one) & truth.ite(&bit.ge(&one), &bit.le(&zero))),
-                );
+                let bit = self.confine(Int::fresh_const(self.context, "b"), (0, 1));
+                let truth = self.truth(args[0], at);
+                self.assume(&truth.ite(&bit.ge(&self.number(1)), &bit.le(&self.number(0))));
                 bit
             }
             Op::Cast(Cast::Extend(_)) if flags.contains(Flags::NNEG) => self.int(args[0], at),
@@ -220,22 +226,9 @@ impl<'a, 'c> Query<'a, 'c> {
                 let exact = scale == 1 || flags.contains(Flags::NSW) || g[args[1]].ty != Ty::WORD;
                 self.int(args[0], at) + if exact { offset } else { self.wrap(offset, 64) }
             }
-            Op::Counter => {
-                let counter = Int::fresh_const(self.context, "t");
-                self.assume(&(counter.ge(&self.number(0)) & counter.lt(&self.power(COUNTER_BITS))));
-                counter
-            }
+            Op::Counter => self.confine(Int::fresh_const(self.context, "t"), (0, MAX_COUNTER)),
             Op::Phi if g.carrier(value).is_some() => self.induction(value, bits, at)?,
-            Op::Phi => {
-                let result = Int::fresh_const(self.context, "j");
-                self.reach(g.block_of(value), at);
-                self.sharpen(|block| block == g.block_of(value));
-                for (&from, &arg) in g[g.block_of(value)].preds.iter().zip(args) {
-                    let (taken, arg) = (self.edge(from, g.block_of(value), at), self.int(arg, at));
-                    self.assume(&taken.implies(&result._eq(&arg)));
-                }
-                result
-            }
+            Op::Phi => self.join(value, at),
             Op::Load { .. } => {
                 let scope = self
                     .scopes
@@ -260,6 +253,22 @@ impl<'a, 'c> Query<'a, 'c> {
             }
             _ => return None,
         })
+    }
+
+    /// Says that `result` is the operand of the phi for the edge that was taken.
+    pub(super) fn describe_join(&mut self, phi: Value, result: &Int<'c>, at: Instance) {
+        let (g, block) = (self.g, self.g.block_of(phi));
+        self.reach(block, at);
+        self.sharpen(|own| own == block);
+        let mut ranges = Vec::new();
+        for (&from, &arg) in g[block].preds.iter().zip(&g[phi].args) {
+            let (taken, arg) = (self.edge(from, block, at), self.int(arg, at));
+            self.assume(&taken.implies(&result._eq(&arg)));
+            ranges.push(self.range(&arg));
+        }
+        if let Some(Some(range)) = ranges.into_iter().reduce(|a, b| Some(hull(a?, b?))) {
+            self.confine(result.clone(), range);
+        }
     }
 
     fn induction(&mut self, phi: Value, bits: u32, at: Instance) -> Option<Int<'c>> {
@@ -400,19 +409,22 @@ impl<'a, 'c> Query<'a, 'c> {
 
     /// Control went from one block straight to the other.
     pub fn edge(&mut self, from: Block, to: Block, at: Instance) -> Bool<'c> {
+        self.reach(from, at) & self.turn(from, to, at)
+    }
+
+    pub(super) fn describe_turn(&mut self, from: Block, to: Block, at: Instance) -> Bool<'c> {
         let g = self.g;
         let BlockData {
             exit, succs, owner, ..
         } = &g[from];
-        let mut taken = self.reach(from, at);
-        match exit {
+        let mut taken = match exit {
             Exit::Branch(condition) if succs[0] != succs[1] => {
                 let truth = self.truth(*condition, at);
-                taken &= if succs[0] == to { truth } else { !truth };
+                if succs[0] == to { truth } else { !truth }
             }
-            Exit::Jump | Exit::Branch(_) => {}
-            Exit::Switch(..) | Exit::Other => taken &= self.unknown_truth(),
-        }
+            Exit::Jump | Exit::Branch(_) => Bool::from_bool(self.context, true),
+            Exit::Switch(..) | Exit::Other => self.unknown_truth(),
+        };
         if let Some(left) = owner.filter(|&owner| !g.contains(owner, to))
             && let Some(trips) = self
                 .knowledge

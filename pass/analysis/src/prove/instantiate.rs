@@ -17,6 +17,9 @@ impl<'c> Query<'_, 'c> {
         let knowledge = self.knowledge;
         let mut names = BTreeMap::new();
         let mut at = 0;
+        self.settle();
+        // The conditions under which a fact holds bear on the query as much as the fact does.
+        self.is_eager = true;
         while at < self.reads.len().min(MAX_READS) {
             let read = self.reads[at].clone();
             for &id in knowledge.about(read.load) {
@@ -34,6 +37,8 @@ impl<'c> Query<'_, 'c> {
             }
             at += 1;
         }
+        self.is_eager = false;
+        self.settle();
         names.into_iter().collect()
     }
 

@@ -9,6 +9,8 @@ mod arithmetic;
 mod dependence;
 mod encode;
 mod instantiate;
+mod range;
+mod surroundings;
 
 pub use dependence::{Offer, Proof, Scan};
 pub use encode::{Instance, Query, Scope};
