@@ -16,6 +16,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -48,6 +49,7 @@ extern "C" void compass_receive(void *Sink, const char *Text, size_t Length);
 
 static void send(void *Sink, StringRef Text) { compass_receive(Sink, Text.data(), Text.size()); }
 
+#include "compare.inc"
 #include "edits.inc"
 #include "passes.inc"
 #include "queries.inc"

@@ -102,16 +102,8 @@ fn opt_out_next_loop(module: Module, analyses: Analyses, call: Val) {
             .iter()
             .find(|of| of.header == facts.block && of.parent == around)
     });
-    for of in next.into_iter() {
-        let latches = structure.blocks.iter().filter(|facts| {
-            facts.header == Some(of.header) && facts.block.successors().contains(&of.header)
-        });
-        latches.for_each(|latch| {
-            latch
-                .block
-                .terminator()
-                .change_loop(&[module.property(OPT_OUT, &[module.int(1, 1)], &[])], "")
-        });
+    for latch in next.into_iter().flat_map(|of| structure.latches(of)) {
+        latch.change_loop(&[module.property(OPT_OUT, &[module.int(1, 1)], &[])], "");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::llvm::{Function, Location, Module};
 use compass_verdict::{Position, Report, Verdict};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
@@ -10,8 +10,8 @@ pub struct Remarks<'a> {
     module: Module,
     file: Option<&'a Path>,
     lines: String,
-    /// The source loops that have a verdict.
-    seen: BTreeSet<Position>,
+    /// What has been said of each source loop.
+    told: BTreeMap<Position, BTreeSet<String>>,
 }
 
 /// The report of a loop that was not analysed.
@@ -33,7 +33,7 @@ impl<'a> Remarks<'a> {
             module,
             file,
             lines: String::new(),
-            seen: BTreeSet::new(),
+            told: BTreeMap::new(),
         }
     }
 
@@ -46,15 +46,18 @@ impl<'a> Remarks<'a> {
             return;
         }
         place(&mut report, function, start);
-        function.remark(
-            start,
-            report.verdict == Verdict::Serial,
-            &format!("{:?}", report.verdict),
-            &report.summary,
-        );
+        // Copies of a loop, as inlining makes, do not repeat a remark. The file counts them all.
+        let told = self.told.entry(report.at.clone()).or_default();
+        if told.insert(report.summary.clone()) || report.at.line == 0 {
+            function.remark(
+                start,
+                report.verdict == Verdict::Serial,
+                &format!("{:?}", report.verdict),
+                &report.summary,
+            );
+        }
         self.lines += &serde_json::to_string(&report).expect("a report is plain data");
         self.lines.push('\n');
-        self.seen.insert(report.at);
     }
 
     /// Also reports the source's loops that LLVM did away with before compass ran.
@@ -65,7 +68,7 @@ impl<'a> Remarks<'a> {
             .into_iter()
             .find(|function| function.has_body());
         for start in self.module.take_locations() {
-            if let Some(function) = anywhere.filter(|_| !self.seen.contains(&start.place().0)) {
+            if let Some(function) = anywhere.filter(|_| !self.told.contains_key(&start.place().0)) {
                 let reason = "no loop is left: LLVM unrolled it, removed it, or made it a call such as memset";
                 self.tell(function, Some(start), serial(reason));
             }

@@ -2,77 +2,38 @@
 
 mod code;
 mod fill;
+mod programs;
 
 pub use fill::{may_be_long_fill, share_fill};
+pub use programs::Programs;
 
-use crate::llvm::{Analyses, Bb, Builder, Function, Location, Module, Val};
-use crate::pass::DONE;
+use crate::llvm::{Bb, Builder, Function, Location, Module, Val};
 use code::{Links, Writer};
 use compass_analysis::code::{Code, Outlined, Word};
 use compass_analysis::model::{Block, Graph, Ty};
 use compass_analysis::plan::Plan;
 use compass_verdict::Report;
 
-/// Programs that run once for each chunk, or seldom, and are better small than fast.
-const SMALL: [&str; 4] = ["check", "fold", "inputs", "audit"];
-
 /// The block that a lifted one stands for.
 pub fn block(g: &Graph, block: Block) -> Bb {
     Val::of(g[block].origin.expect("it was lifted")).block()
 }
 
-/// Emits a loop's functions and descriptor. If one is not valid, none is left in the module.
+/// Emits a loop's functions and descriptor. If one is not valid, the others are left unused.
 pub fn outline(
     module: Module,
-    analyses: Analyses,
+    programs: &mut Programs,
     source: Function,
     start: Option<Location>,
     code: &Outlined,
     report: &Report,
 ) -> Result<Links, String> {
-    let [word, pointer] = [Ty::WORD, Ty::Ptr].map(|ty| module.ty(ty));
+    let stem = format!("{}.compass.line{}", source.name(), report.at.line);
     let mut links = Links::default();
     for program in &code.programs {
-        let name = format!(
-            "{}.compass.line{}.{}",
-            source.name(),
-            report.at.line,
-            program.name
-        );
-        let function = module.define(
-            &name,
-            word,
-            &[pointer, word, word, pointer, pointer, pointer],
-        );
-        function.inherit(source);
-        let is_small = SMALL.contains(&program.name.as_str());
-        let attributes = [DONE, "nounwind", "noinline"]
-            .into_iter()
-            .chain(["minsize", "optsize"].into_iter().filter(|_| is_small));
-        attributes.for_each(|attribute| function.add(attribute, None));
-        // The context and the records are the runtime's, and no loop reaches them in another way.
-        [0, 3, 4]
-            .into_iter()
-            .for_each(|param| function.add("noalias", Some(param)));
-        let entry = function.new_block("entry");
-        Writer {
-            module,
-            function,
-            links: &links,
-            fallback: None,
-            shared: &[],
-        }
-        .write(program, entry, &mut |_, _| {});
-        function.adopt(source, start);
+        let name = format!("{stem}.{}", program.name);
+        let function = programs.function(&name, program, &links, source, start)?;
         links.programs.push(function);
-        if let Err(fault) = function.verify() {
-            links
-                .programs
-                .into_iter()
-                .for_each(|function| analyses.erase(function));
-            return Err(fault.lines().next().unwrap_or_default().into());
-        }
-        analyses.tidy(function, !is_small);
     }
     if !code.descriptor.is_empty() {
         let words: Vec<_> = code
@@ -80,11 +41,7 @@ pub fn outline(
             .iter()
             .map(|word| constant(module, &links, word))
             .collect();
-        links.descriptor = Some(module.words(
-            &format!("{}.compass.line{}", source.name(), report.at.line),
-            &words,
-            false,
-        ));
+        links.descriptor = Some(module.words(&stem, &words, false));
     }
     Ok(links)
 }

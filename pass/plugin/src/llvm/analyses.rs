@@ -34,6 +34,16 @@ pub struct Structure {
     pub reducible: bool,
 }
 
+impl Structure {
+    /// The terminators that repeat a loop.
+    pub fn latches(&self, of: &LoopFacts) -> impl Iterator<Item = Val> {
+        let own = self.blocks.iter().filter(|facts| {
+            facts.header == Some(of.header) && facts.block.successors().contains(&of.header)
+        });
+        own.map(|facts| facts.block.terminator())
+    }
+}
+
 /// As in bridge/queries.inc.
 #[repr(C)]
 struct RawLoop {

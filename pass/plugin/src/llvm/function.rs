@@ -22,6 +22,7 @@ unsafe extern "C" {
     fn compass_demangle(name: *const u8, length: usize, sink: *mut c_void);
     fn compass_adopt(new: Function, source: Function, start: LLVMMetadataRef);
     fn compass_inherit(new: Function, source: Function);
+    fn compass_same_code(first: Function, second: Function) -> bool;
     fn compass_verify(function: Function, sink: *mut c_void) -> bool;
     fn compass_promote(function: Function, slots: *const Val, count: usize);
 }
@@ -134,15 +135,14 @@ impl Function {
         }
     }
 
-    /// Removes a string attribute.
     pub fn remove(self, attribute: &str) {
+        let (name, length) = (attribute.as_ptr().cast(), attribute.len());
+        let index = LLVMAttributeFunctionIndex;
         unsafe {
-            LLVMRemoveStringAttributeAtIndex(
-                self.0.0,
-                LLVMAttributeFunctionIndex,
-                attribute.as_ptr().cast(),
-                attribute.len() as u32,
-            )
+            match LLVMGetEnumAttributeKindForName(name, length) {
+                0 => LLVMRemoveStringAttributeAtIndex(self.0.0, index, name, length as u32),
+                kind => LLVMRemoveEnumAttributeAtIndex(self.0.0, index, kind),
+            }
         }
     }
 
@@ -163,6 +163,11 @@ impl Function {
     /// Gives it debug information of its own, for code that came from a loop of `source`.
     pub fn adopt(self, source: Function, start: Option<Location>) {
         unsafe { compass_adopt(self, source, raw(start)) }
+    }
+
+    /// Whether it has the same attributes, instructions and metadata, from the same source lines.
+    pub fn has_code_of(self, other: Function) -> bool {
+        unsafe { compass_same_code(self, other) }
     }
 
     pub fn verify(self) -> Result<(), String> {

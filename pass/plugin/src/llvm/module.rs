@@ -21,6 +21,7 @@ unsafe extern "C" {
     fn compass_error(module: LLVMModuleRef, text: *const c_char);
     fn compass_access_group(context: LLVMContextRef) -> Node;
     fn compass_scope(context: LLVMContextRef, domain: LLVMMetadataRef) -> Node;
+    fn compass_drop_idle_locations(module: LLVMModuleRef);
     fn compass_keep_location(module: LLVMModuleRef, at: LLVMMetadataRef);
     fn compass_take_locations(
         module: LLVMModuleRef,
@@ -209,6 +210,11 @@ impl Module {
     /// Fails the compilation.
     pub fn error(self, text: &str) {
         unsafe { compass_error(self.0, c_string(text).as_ptr()) }
+    }
+
+    /// Removes source positions, unless debug information, remarks or a sample profile need them.
+    pub fn drop_idle_locations(self) {
+        unsafe { compass_drop_idle_locations(self.0) }
     }
 
     pub fn keep_location(self, at: Location) {

@@ -24,6 +24,7 @@ pub fn run(module: Module, analyses: Analyses, job: Job, settings: Settings) {
         settings,
         prover: Prover::new(&engine),
         remarks: Remarks::new(module, settings.verdicts),
+        programs: emit::Programs::new(module, analyses),
     };
     let result = caught(move || {
         match job {
@@ -59,6 +60,7 @@ struct Pass<'a> {
     settings: Settings<'a>,
     prover: Prover<'a>,
     remarks: Remarks<'a>,
+    programs: emit::Programs,
 }
 
 fn is_eligible(function: Function) -> bool {

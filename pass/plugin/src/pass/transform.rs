@@ -50,6 +50,10 @@ impl Pass<'_> {
         callers.extend(promises::finish(module, analyses, self.settings.threads));
         self.retract(callers);
         self.remarks.finish();
+        // The drivers have positions tracked only so that loops can be named, and they slow the back end.
+        if self.settings.threads {
+            module.drop_idle_locations();
+        }
     }
 
     /// Returns whether any loop is now dispatched.
@@ -82,7 +86,14 @@ impl Pass<'_> {
                 decision.report.clone(),
             );
             if let Some((plan, code)) = decision.plan.as_ref().zip(code.as_ref()) {
-                match emit::outline(self.module, self.analyses, function, start, code, &report) {
+                match emit::outline(
+                    self.module,
+                    &mut self.programs,
+                    function,
+                    start,
+                    code,
+                    &report,
+                ) {
                     Ok(emitted) => {
                         sites.push(emit::Site::new(&planned.graph, plan, start, code, emitted))
                     }
