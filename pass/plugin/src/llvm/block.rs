@@ -19,6 +19,10 @@ impl Bb {
         (!raw.is_null()).then_some(Bb(raw))
     }
 
+    pub fn clear_name(self) {
+        Val(unsafe { LLVMBasicBlockAsValue(self.0) }).clear_name()
+    }
+
     pub fn insts(self) -> impl Iterator<Item = Val> {
         successors(
             Val::new(unsafe { LLVMGetFirstInstruction(self.0) }),

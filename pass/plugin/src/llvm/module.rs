@@ -217,6 +217,11 @@ impl Module {
         unsafe { compass_drop_idle_locations(self.0) }
     }
 
+    /// From now on, new instructions and blocks get no names.
+    pub fn stop_naming(self) {
+        unsafe { LLVMContextSetDiscardValueNames(self.context(), 1) }
+    }
+
     pub fn keep_location(self, at: Location) {
         unsafe { compass_keep_location(self.0, at.0) }
     }

@@ -5,7 +5,7 @@ use compass_analysis::model::Handle;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode};
+use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMTypeKind};
 use std::ffi::c_void;
 use std::iter::successors;
 
@@ -73,6 +73,24 @@ impl Val {
     pub fn name(self) -> String {
         let mut length = 0;
         unsafe { string(LLVMGetValueName2(self.0, &mut length), length) }
+    }
+
+    pub fn has_name(self) -> bool {
+        let mut length = 0;
+        unsafe { LLVMGetValueName2(self.0, &mut length) };
+        length != 0
+    }
+
+    pub fn clear_name(self) {
+        unsafe { LLVMSetValueName2(self.0, c"".as_ptr(), 0) }
+    }
+
+    /// For an address computation: whether it has a record's type and picks a part of it.
+    pub fn indexes_a_record(self) -> bool {
+        assert!(self.is(LLVMOpcode::LLVMGetElementPtr));
+        let source = Type(unsafe { LLVMGetGEPSourceElementType(self.0) });
+        source.kind() == LLVMTypeKind::LLVMStructTypeKind
+            && unsafe { LLVMGetNumIndices(self.0) } > 1
     }
 
     pub fn opcode(self) -> Option<LLVMOpcode> {

@@ -6,7 +6,7 @@ mod transform;
 
 use crate::llvm::{Analyses, Function, Job, Module, Settings};
 use crate::remarks::Remarks;
-use crate::{annotate, emit, promises};
+use crate::{annotate, emit, names, promises};
 use compass_analysis::prove::{Engine, Prover};
 use rustc_hash::FxHashSet;
 use std::panic::{self, AssertUnwindSafe};
@@ -82,6 +82,11 @@ impl Pass<'_> {
     /// Notes the source's loops while they are all still there.
     fn begin(&self) {
         promises::read_fortran(self.module, self.analyses);
+        if self.settings.threads {
+            self.functions()
+                .into_iter()
+                .for_each(names::keep_only_the_sources);
+        }
         for function in self
             .functions()
             .into_iter()

@@ -50,8 +50,9 @@ impl Pass<'_> {
         callers.extend(promises::finish(module, analyses, self.settings.threads));
         self.retract(callers);
         self.remarks.finish();
-        // The drivers have positions tracked only so that loops can be named, and they slow the back end.
+        // The drivers have positions and names kept only for compass, and they slow the passes to come.
         if self.settings.threads {
+            module.stop_naming();
             module.drop_idle_locations();
         }
     }
