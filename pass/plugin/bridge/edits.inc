@@ -155,12 +155,4 @@ extern "C" void compass_take_locations(Module &M, void *Sink,
   }
 }
 
-// Removes source positions that were tracked for no debugger, no remark and no sample profile.
-extern "C" void compass_drop_idle_locations(Module &M) {
-  LLVMContext &C = M.getContext();
-  auto IsSampled = [](Function &F) { return F.hasFnAttribute("use-sample-profile"); };
-  if (M.debug_compile_units().empty() && !C.getLLVMRemarkStreamer() &&
-      !C.getDiagHandlerPtr()->isAnyRemarkEnabled() && none_of(M, IsSampled) &&
-      !M.getNamedMetadata("llvm.pseudo_probe_desc"))
-    StripDebugInfo(M);
-}
+extern "C" void compass_drop_locations(Function &F) { stripDebugInfo(F); }

@@ -185,3 +185,12 @@ extern "C" void compass_place(const DILocation &At, void *File, void *Function) 
   send(File, At.getFilename());
   send(Function, Scope->getName());
 }
+
+// Whether source positions are there for no debugger, no remark and no sample profile.
+extern "C" bool compass_locations_are_idle(Module &M) {
+  LLVMContext &C = M.getContext();
+  auto IsSampled = [](Function &F) { return F.hasFnAttribute("use-sample-profile"); };
+  return M.debug_compile_units().empty() && !C.getLLVMRemarkStreamer() &&
+         !C.getDiagHandlerPtr()->isAnyRemarkEnabled() && none_of(M, IsSampled) &&
+         !M.getNamedMetadata("llvm.pseudo_probe_desc") && !M.getNamedMetadata("llvm.gcov");
+}

@@ -11,7 +11,7 @@ mod inline;
 mod lift;
 #[allow(unsafe_code)]
 mod llvm;
-mod names;
 mod pass;
 mod promises;
 mod remarks;
+mod trim;

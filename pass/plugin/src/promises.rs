@@ -107,10 +107,15 @@ fn opt_out_next_loop(module: Module, analyses: Analyses, call: Val) {
     }
 }
 
+pub fn is_annotation(inst: Val) -> bool {
+    inst.callee().is_some_and(|callee| {
+        callee.is_intrinsic() && callee.name().starts_with("llvm.annotation.")
+    })
+}
+
 fn text_of(inst: Val) -> Option<String> {
-    inst.callee()
-        .filter(|callee| callee.is_intrinsic() && callee.name().starts_with("llvm.annotation."))?;
-    inst.operands()[1]
+    is_annotation(inst)
+        .then(|| inst.operands()[1])?
         .as_string()
         .filter(|text| text.starts_with("compass."))
 }

@@ -23,6 +23,7 @@ unsafe extern "C" {
     fn compass_adopt(new: Function, source: Function, start: LLVMMetadataRef);
     fn compass_inherit(new: Function, source: Function);
     fn compass_same_code(first: Function, second: Function) -> bool;
+    fn compass_drop_locations(function: Function);
     fn compass_verify(function: Function, sink: *mut c_void) -> bool;
     fn compass_promote(function: Function, slots: *const Val, count: usize);
 }
@@ -168,6 +169,10 @@ impl Function {
     /// Whether it has the same attributes, instructions and metadata, from the same source lines.
     pub fn has_code_of(self, other: Function) -> bool {
         unsafe { compass_same_code(self, other) }
+    }
+
+    pub fn drop_locations(self) {
+        unsafe { compass_drop_locations(self) }
     }
 
     pub fn verify(self) -> Result<(), String> {

@@ -21,7 +21,7 @@ unsafe extern "C" {
     fn compass_error(module: LLVMModuleRef, text: *const c_char);
     fn compass_access_group(context: LLVMContextRef) -> Node;
     fn compass_scope(context: LLVMContextRef, domain: LLVMMetadataRef) -> Node;
-    fn compass_drop_idle_locations(module: LLVMModuleRef);
+    fn compass_locations_are_idle(module: LLVMModuleRef) -> bool;
     fn compass_keep_location(module: LLVMModuleRef, at: LLVMMetadataRef);
     fn compass_take_locations(
         module: LLVMModuleRef,
@@ -212,9 +212,13 @@ impl Module {
         unsafe { compass_error(self.0, c_string(text).as_ptr()) }
     }
 
-    /// Removes source positions, unless debug information, remarks or a sample profile need them.
-    pub fn drop_idle_locations(self) {
-        unsafe { compass_drop_idle_locations(self.0) }
+    /// Whether no debug information, remark or sample profile needs source positions.
+    pub fn locations_are_idle(self) -> bool {
+        unsafe { compass_locations_are_idle(self.0) }
+    }
+
+    pub fn drop_locations(self) {
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.0) };
     }
 
     /// From now on, new instructions and blocks get no names.

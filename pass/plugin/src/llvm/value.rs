@@ -176,6 +176,11 @@ impl Val {
         )
     }
 
+    pub fn clear_location(self) {
+        assert!(self.is_inst());
+        unsafe { LLVMInstructionSetDebugLoc(self.0, std::ptr::null_mut()) }
+    }
+
     pub fn int_predicate(self) -> LLVMIntPredicate {
         assert!(self.is(LLVMOpcode::LLVMICmp));
         unsafe { LLVMGetICmpPredicate(self.0) }

@@ -6,7 +6,7 @@ mod transform;
 
 use crate::llvm::{Analyses, Function, Job, Module, Settings};
 use crate::remarks::Remarks;
-use crate::{annotate, emit, names, promises};
+use crate::{annotate, emit, promises, trim};
 use compass_analysis::prove::{Engine, Prover};
 use rustc_hash::FxHashSet;
 use std::panic::{self, AssertUnwindSafe};
@@ -79,26 +79,23 @@ impl Pass<'_> {
             .collect()
     }
 
-    /// Notes the source's loops while they are all still there.
+    /// Notes the source's loops while they are all still there, and drops what nobody will read.
     fn begin(&self) {
         promises::read_fortran(self.module, self.analyses);
-        if self.settings.threads {
-            self.functions()
-                .into_iter()
-                .for_each(names::keep_only_the_sources);
-        }
-        for function in self
-            .functions()
-            .into_iter()
-            .filter(|_| self.remarks.are_read())
-        {
-            let starts = self
-                .analyses
-                .structure(function)
-                .loops
-                .into_iter()
-                .filter_map(|facts| facts.start);
-            starts.for_each(|start| self.module.keep_location(start));
+        let are_read = self.remarks.are_read();
+        let are_idle = !are_read && self.module.locations_are_idle();
+        for function in self.functions() {
+            if self.settings.threads {
+                trim::names(function);
+                if are_idle {
+                    trim::positions(self.analyses, function);
+                }
+            }
+            if are_read {
+                let loops = self.analyses.structure(function).loops;
+                let starts = loops.into_iter().filter_map(|facts| facts.start);
+                starts.for_each(|start| self.module.keep_location(start));
+            }
         }
     }
 

@@ -53,7 +53,9 @@ impl Pass<'_> {
         // The drivers have positions and names kept only for compass, and they slow the passes to come.
         if self.settings.threads {
             module.stop_naming();
-            module.drop_idle_locations();
+            if module.locations_are_idle() {
+                module.drop_locations();
+            }
         }
     }
 
