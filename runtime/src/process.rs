@@ -14,13 +14,15 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 /// The type of the note. Change it with the layout or meaning of anything in [`Registry`]: copies
 /// that differ in it keep apart.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 /// All zeroes is its first state.
 #[repr(C)]
 pub struct Registry {
     pub(crate) frozen: crate::promise::Frozen,
     complaints: AtomicU32,
+    /// For each copy that `verify` mode has seen freeze an array, its [`Witnesses`].
+    witnesses: [AtomicPtr<()>; 64],
     pub(crate) team: team::Shared,
 }
 
@@ -94,6 +96,32 @@ pub(crate) fn is_first_complaint(topic: u32) -> bool {
     })
 }
 
+/// Checks a copy's frozen arrays, given an address that is being thawed.
+type Witnesses = extern "C" fn(u64);
+
+/// Where the registry has this copy's.
+static OFFERED: OnceLock<Option<&AtomicPtr<()>>> = OnceLock::new();
+
+pub(crate) fn offer_witnesses(own: Witnesses) {
+    let take = |place: &&AtomicPtr<()>| {
+        let order = Ordering::SeqCst;
+        place
+            .compare_exchange(std::ptr::null_mut(), own as *mut (), order, order)
+            .is_ok()
+    };
+    OFFERED.get_or_init(|| registry()?.witnesses.iter().find(take));
+}
+
+pub(crate) fn ask_witnesses(thawed: u64) {
+    for place in registry().iter().flat_map(|shared| &shared.witnesses) {
+        // SAFETY: a place is null or holds such a function, which is withdrawn before it is unloaded.
+        let own = unsafe {
+            std::mem::transmute::<*mut (), Option<Witnesses>>(place.load(Ordering::SeqCst))
+        };
+        own.into_iter().for_each(|testify| testify(thawed));
+    }
+}
+
 // The priority puts these before the user's constructors and after the user's destructors.
 #[used]
 #[unsafe(link_section = ".init_array.00090")]
@@ -121,6 +149,9 @@ extern "C" fn forked() {
 extern "C" fn unloading() {
     let _undisturbed = Undisturbed::new();
     profile::finish();
+    if let Some(Some(place)) = OFFERED.get() {
+        place.store(std::ptr::null_mut(), Ordering::SeqCst);
+    }
     // An executable's code stays mapped until its threads are gone.
     if !image().is_executable {
         team::close();

@@ -1,11 +1,11 @@
-//! The user's promises: which arrays are frozen, and in `verify` mode, whether promises are true.
+//! The user's promises: which arrays are frozen.
 
-use crate::generated::{Column, Element, Span};
+use crate::generated::{Column, Span};
 use crate::settings::{self, Mode};
-use crate::sys::os::{self, Undisturbed};
-use crate::{by_width, process};
+use crate::sys::os::Undisturbed;
+use crate::{process, verify};
 use compass_abi::Promise;
-use std::sync::Mutex;
+
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 /// The most arrays that are frozen at once. Freezing more does nothing.
@@ -68,7 +68,7 @@ impl Frozen {
 }
 
 /// The address 0 thaws everything.
-fn is_thawed_by(span: Span, address: u64) -> bool {
+pub fn is_thawed_by(span: Span, address: u64) -> bool {
     address == 0 || (span.start..span.end).contains(&address)
 }
 
@@ -83,22 +83,6 @@ pub fn is_frozen(span: Span) -> bool {
         .is_some_and(|shared| shared.frozen.spans().any(|frozen| frozen.covers(span)))
 }
 
-/// What `verify` mode keeps of a frozen array.
-struct Witness {
-    span: Span,
-    width: u64,
-    contents: Vec<u8>,
-    place: String,
-}
-
-static WITNESSES: Mutex<Vec<Witness>> = Mutex::new(Vec::new());
-
-/// Ends the program because something that it was compiled to rely on is false.
-pub fn stop(message: &str) -> ! {
-    os::complain(message);
-    std::process::abort()
-}
-
 pub fn make(kind: Promise, column: Column, signed: bool, place: impl Fn() -> (&'static str, u64)) {
     let span = Span {
         start: column.start,
@@ -108,7 +92,7 @@ pub fn make(kind: Promise, column: Column, signed: bool, place: impl Fn() -> (&'
     };
     if settings::get().mode == Mode::Verify {
         let (_undisturbed, (file, line)) = (Undisturbed::new(), place());
-        verify(kind, column, signed, span, format!("{file}:{line}"));
+        verify::promise(kind, column, signed, span, format!("{file}:{line}"));
     }
     match (kind, process::registry()) {
         (Promise::Freeze, Some(shared)) if span.start > TAKEN && !span.is_empty() => {
@@ -116,72 +100,5 @@ pub fn make(kind: Promise, column: Column, signed: bool, place: impl Fn() -> (&'
         }
         (Promise::Thaw, Some(shared)) => shared.frozen.thaw(span.start),
         _ => {}
-    }
-}
-
-fn verify(kind: Promise, column: Column, signed: bool, span: Span, place: String) {
-    fn numbers<T: Element>(column: Column, signed: bool) -> Vec<(i128, u64)> {
-        let spare = if signed { 128 - 8 * T::BYTES } else { 0 };
-        (0..column.count)
-            .map(|at| (i128::from(column.get::<T>(at)) << spare >> spare, at))
-            .collect()
-    }
-    let (property, offends): (_, fn(i128, i128) -> bool) = match kind {
-        Promise::Monotone => ("monotone", |first, second| first > second),
-        Promise::Injective => ("injective", |first, second| first == second),
-        Promise::Freeze | Promise::Thaw => {
-            verify_frozen();
-            let Ok(mut witnesses) = WITNESSES.lock() else {
-                return;
-            };
-            match kind {
-                Promise::Freeze => witnesses.push(Witness {
-                    span,
-                    width: column.width,
-                    contents: span.contents().to_vec(),
-                    place,
-                }),
-                _ => witnesses.retain(|witness| !is_thawed_by(witness.span, span.start)),
-            }
-            return;
-        }
-    };
-    let mut numbers = by_width!(column.width, numbers(column, signed));
-    if kind == Promise::Injective {
-        numbers.sort_unstable();
-    }
-    if let Some(&[(first, first_at), (second, second_at)]) = numbers
-        .windows(2)
-        .find(|pair| offends(pair[0].0, pair[1].0))
-    {
-        stop(&format!(
-            "{place}: the array was promised to be {property}, but position {first_at} holds {first} and position {second_at} holds {second}"
-        ));
-    }
-}
-
-/// Stops the program if an array that is still frozen has changed.
-pub fn verify_frozen() {
-    let Ok(witnesses) = WITNESSES.lock() else {
-        return;
-    };
-    let mut frozen = witnesses.iter().filter(|witness| is_frozen(witness.span));
-    if let Some(Witness {
-        span,
-        width,
-        contents,
-        place,
-    }) = frozen.find(|witness| witness.span.contents() != witness.contents)
-    {
-        let at = span
-            .contents()
-            .iter()
-            .zip(contents)
-            .take_while(|(now, then)| now == then)
-            .count() as u64;
-        stop(&format!(
-            "{place}: the array was promised to be frozen, but position {} has changed",
-            at / width
-        ));
     }
 }

@@ -22,8 +22,6 @@ KERNEL void stamp_and_accumulate(int n, const int *ptr, const int *col, const do
                                  const int *start, int *mark, double *sum, int *out_col,
                                  double *out_val) {
   // EXPECT: Scheduled|Guarded
-  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
-  // array at 29:13 at line 29)
   for (int r = 0; r < n; r++) {
     int end = start[r];
     for (int k = ptr[r]; k < ptr[r + 1]; k++)
@@ -43,8 +41,6 @@ KERNEL void stamp_and_accumulate(int n, const int *ptr, const int *col, const do
 KERNEL void position_as_stamp(int n, const int *ptr, const int *col, const double *val,
                               const int *start, int *where, int *out_col, double *out_val) {
   // EXPECT: Scheduled|Guarded
-  // MISSED: Serial: the loop writes memory that its own addresses or exits depend on (reads the
-  // array at 48:13 at line 48)
   for (int r = 0; r < n; r++) {
     int end = start[r];
     for (int k = ptr[r]; k < ptr[r + 1]; k++)

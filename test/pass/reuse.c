@@ -5,7 +5,7 @@
 // RUN: %t > %t.on && %python %S/Inputs/reused.py %t.json | FileCheck %s
 // RUN: COMPASS_REUSE=off %t | diff %t.on -
 // RUN: %python %S/Inputs/reused.py %t.json | FileCheck %s --check-prefix=OFF
-// OFF-COUNT-4: guards-reused=0 {{.*}} reused=0
+// OFF-COUNT-6: guards-reused=0 {{.*}} reused=0
 #include "Inputs/cases.h"
 #include <compass.h>
 
@@ -46,6 +46,18 @@ KERNEL void kept_copy(int n, const int *ptr, const int *col, const double *restr
   }
 }
 
+// Two loops with one pattern share a schedule, whatever their vectors.
+#define SWEEP(name)                                                                                \
+  __attribute__((weak)) void name(int n, const int *ptr, const int *col, double *y) {              \
+    for (int i = 0; i < n; i++)                                                                    \
+      for (int k = ptr[i]; k < ptr[i + 1]; k++)                                                    \
+        y[i] = 0.25 * (y[i] + y[col[k]]);                                                          \
+  }
+// CHECK: :[[@LINE+1]]: {{.*}}schedules-built=1 reused=19
+SWEEP(first_to_meet)
+// CHECK: :[[@LINE+1]]: {{.*}}schedules-built=1 reused=1
+SWEEP(second_to_meet)
+
 SETUP int main(void) {
   reset();
   window(5, N, idx, y);
@@ -71,5 +83,14 @@ SETUP int main(void) {
     kept_copy(N, ptr, col, val, y);
   }
   SHOW(y);
+
+  for (int call = 0; call < 20; call++)
+    first_to_meet(N, ptr, col, y + 9 * call);
+  second_to_meet(N, ptr, col, x);
+  col[ptr[N / 2]] = N - 1;
+  second_to_meet(N, ptr, col, val);
+  SHOW(y);
+  SHOW(x);
+  SHOW(val);
   return 0;
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import effects
+from . import effects, rows
 from .effects import output, own_store, unique_position, update
 from .loops import columns, counted, over, row_of, row_pointers, segment
 from .model import I32, Array, Int, Lines, Scope, literal
@@ -201,11 +201,11 @@ def accumulator_workspace(b: Builder, scope: Scope) -> Lines:
 
 def search(b: Builder, scope: Scope) -> Lines:
     """Looks up each key of one sorted list in another."""
-    mean, rows = b.choose.number("mean", 2, 8 if scope.trips < 500 else 2), scope.own.high + 1
-    pointers = row_pointers(b, rows, mean)
+    mean, lists = b.choose.number("mean", 2, 8 if scope.trips < 500 else 2), scope.own.high + 1
+    pointers = row_pointers(b, lists, mean)
     pointers.loose = False
     mine = row_of(b, pointers, scope.own)
-    other, lines = b.named(b.repeating(scope.own, rows - 1))
+    other, lines = b.named(b.repeating(scope.own, lists - 1))
     theirs = row_of(b, pointers, other)
     keys = columns(b, mine, 3 * mean, "SORTED")
     listed = keys if b.choose.chance("one list", 50) else columns(b, mine, 3 * mean, "SORTED")
@@ -267,6 +267,10 @@ LOOPING: dict[Statement, int] = {
     marker_workspace: 3,
     accumulator_workspace: 2,
     search: 4,
+    rows.product_row: 4,
+    rows.dense_rows: 4,
+    rows.pair_forces: 4,
+    rows.text_scan: 2,
 }
 
 

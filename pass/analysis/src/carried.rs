@@ -31,11 +31,21 @@ pub enum Carry {
     Taken,
     /// Only ever added to, but also used. A first pass finds what each chunk adds.
     Summed,
+    /// The same, but what is added depends on its value and on memory that the loop writes. A chunk
+    /// can only start from a guess.
+    Guessed,
     /// Anything else that is cheap. One thread works out its value at the start of each chunk.
     Replayed,
     /// Used for nothing but its own next value. Chunks note the other operands of each step, and
     /// the steps are taken later, in order.
     Streamed(Vec<Step>),
+}
+
+impl Carry {
+    /// Whether a chunk is told the value that it starts with.
+    pub fn is_prepared(&self) -> bool {
+        matches!(self, Carry::Summed | Carry::Guessed | Carry::Replayed)
+    }
 }
 
 /// A search for a least or greatest value: `test` of a candidate and the phi `best` is `wins`.
@@ -113,16 +123,27 @@ impl Carried {
             .branches
             .iter()
             .any(|&block| g[block].exit.condition().is_some_and(|c| web.contains(&c)));
-        let adds = matches!(
-            combiner(g, nest, &own, &web),
-            Some(Op::Bin(Bin::Add) | Op::Index(_))
-        );
-        if adds
-            && !decides
-            && slice.carried(g, nest).eq([phi])
-            && own.contains(&g.first_and_next(phi).1)
-        {
+        let next = g.first_and_next(phi).1;
+        let adds = |own: &Web| {
+            matches!(
+                combiner(g, nest, own, &web),
+                Some(Op::Bin(Bin::Add) | Op::Index(_))
+            ) && own.contains(&next)
+        };
+        if !decides && adds(&own) && slice.carried(g, nest).eq([phi]) {
             return Ok(Carry::Summed);
+        }
+        let sources = nest.sources(g, vec![next]);
+        if adds(
+            &own.iter()
+                .copied()
+                .filter(|member| sources.contains(member))
+                .collect(),
+        ) && slice
+            .reads(g, nest)
+            .any(|load| !nest.steady.contains(&load))
+        {
+            return Ok(Carry::Guessed);
         }
         let all = nest.cost(g, nest.top, &|_| true);
         let is_float = matches!(g[phi].ty, Ty::Float(_));
@@ -266,7 +287,7 @@ impl Carried {
     pub fn prepared(&self) -> impl Iterator<Item = Value> + '_ {
         let kinds = self.kinds.iter();
         kinds
-            .filter(|(_, kind)| matches!(kind, Carry::Summed | Carry::Replayed))
+            .filter(|(_, kind)| kind.is_prepared())
             .map(|(&phi, _)| phi)
     }
 }

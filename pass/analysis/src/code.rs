@@ -64,6 +64,14 @@ pub struct Hints {
     pub rolled: bool,
 }
 
+impl Hints {
+    pub const AS_WRITTEN: Hints = Hints {
+        parallel: false,
+        scalar: true,
+        rolled: true,
+    };
+}
+
 #[derive(Default)]
 pub enum End {
     #[default]

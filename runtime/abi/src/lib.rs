@@ -15,7 +15,7 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 
 /// Raised with every change to this file. The runtime leaves other versions' loops serial.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// The slot of the whole record that holds the number of iterations.
 pub const COUNT_SLOT: usize = 0;
@@ -34,6 +34,9 @@ pub const MAX_BODIES: usize = 4;
 
 /// The most arrays of one loop that are private, or shared out among owners.
 pub const MAX_ARRAYS: usize = 8;
+
+/// The most arrays, reads and running totals of a sandboxed loop.
+pub const MAX_PANES: usize = 48;
 
 /// Works on iterations `lo..hi`. Returns 0, or one more than the index of the check that failed.
 pub type Program = unsafe extern "C" fn(
@@ -92,6 +95,10 @@ pub struct Descriptor {
     pub proof: *const c_char,
     /// The name of the largest index array that guards read, or nothing.
     pub scanned: *const c_char,
+    /// The slots of the key on which a wavefront's dependences and the reports of `inputs` depend.
+    pub pattern: Table<u64>,
+    /// Nonzero if only its guards show that the loop leaves their inputs alone.
+    pub may_write_inputs: u64,
 }
 
 /// One sweep of an inspector over the iterations.
@@ -149,8 +156,23 @@ pub enum Kind {
     /// Each thread updates its own part of the arrays. The helper is a body that skips other
     /// updates; `extra` is its [`Ownership`].
     Owned,
-    /// Blocks wait for those that they depend on. The helper reports their accesses.
+    /// Blocks wait for those that they depend on. The helper reports their accesses to the arrays.
     Wavefront,
+    /// Threads run their parts with no guard, and write only to copies. `extra` is a [`Pane`] for
+    /// each of the arrays. The helper is a body that makes no test, for replaying a call.
+    Sandboxed,
+}
+
+impl Kind {
+    /// Whether some accesses go to other addresses than the program's.
+    pub fn has_copies(self) -> bool {
+        matches!(self, Kind::Private | Kind::Sandboxed)
+    }
+
+    /// Whether it may run only after the descriptor's guard.
+    pub fn is_guarded(self) -> bool {
+        !matches!(self, Kind::Watched | Kind::Sandboxed)
+    }
 }
 
 #[repr(C)]
@@ -164,6 +186,7 @@ pub struct Body {
 
 /// Memory that iterations share.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct Array {
     pub role: Role,
     /// The slots `hull` and `hull + 1` hold its first address, and the one past its last.
@@ -175,6 +198,8 @@ pub struct Array {
     /// The slots `range` and `range + 1` get the least and greatest value read from a cursor.
     /// It is 0 if the cursor is not used as a subscript, so that its values need not differ.
     pub range: u64,
+    /// In a sandbox: nonzero if addresses or branches depend on what it holds.
+    pub steers: u64,
 }
 
 #[repr(u64)]
@@ -190,7 +215,37 @@ pub enum Role {
     Marker,
     /// Elements whose accesses keep their order.
     Ordered,
+    /// In a sandbox: memory that is only read. There `Scratch` is any that is read and written, and
+    /// `Marker` any whose values all act alike while they are below [`Pane::least`].
+    Input,
+    /// In a sandbox: memory that is only written.
+    Output,
+    /// In a sandbox: a value that is added to. The slot `hull` holds how far it has moved, before a
+    /// chunk and after.
+    Total,
 }
+
+/// What a sandboxed body may use of an array. For any other address it calls `compass_widen`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Pane {
+    /// Of an input: the first address that was read, and how far on reads have started. Of a copy:
+    /// the address of its first element, and how many there are.
+    pub open: [u64; 2],
+    /// Of an input: the first address at which a read can start, and how many there are.
+    pub readable: [u64; 2],
+    /// Where the copy has its first element, and a byte of marks for each.
+    pub data: u64,
+    pub marks: u64,
+    /// The least value that a marker was compared with.
+    pub least: i64,
+}
+
+/// An element was read before the thread wrote it.
+pub const READ_MARK: u8 = 1;
+pub const WRITTEN_MARK: u8 = 2;
+/// What was last written to an element that is also read may be different in a replay.
+pub const DATA_MARK: u8 = 4;
 
 /// For each array, where this thread keeps the first byte of its hull.
 pub type Copies = [*mut u8; MAX_ARRAYS];

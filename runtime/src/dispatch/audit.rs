@@ -2,7 +2,7 @@
 
 use super::reuse::Entry;
 use crate::generated::{Call, Touch};
-use crate::promise;
+use crate::verify;
 use compass_abi::WRITE_TAG;
 
 /// Stops the program if two iterations that were proved independent touch the same byte.
@@ -20,7 +20,7 @@ pub fn check(call: Call, entry: &Entry) {
     if let Some([first, second]) = conflict(touches) {
         let site = call.of.site();
         let (file, line, proof) = (site.file(), site.line(), call.of.proof());
-        promise::stop(&format!(
+        verify::stop(&format!(
             "{file}:{line}: iterations {first} and {second} touch the same memory, so it is false that {proof}"
         ));
     }

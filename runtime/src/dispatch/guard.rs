@@ -2,7 +2,7 @@
 
 use super::history::Standing;
 use super::reuse::Entry;
-use crate::execute::{Grid, Job, Refusal, Workspace, share_out};
+use crate::execute::{Grid, Job, Parts, Refusal, Workspace, share_out};
 use crate::generated::{Call, Extra, Records};
 use crate::profile::{self, Phase};
 use crate::sys::os::MICROSECOND;
@@ -13,6 +13,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
 /// The most time, in hundredths of the original loop's, that a first attempt may be expected to take.
 const MOST_SHARE: u64 = 92;
+/// The work of a first trial in sandboxes and of a replay, in tenths of the original loop's.
+const TRIAL_WORK: u64 = 100;
+const REPLAY_WORK: u64 = 14;
 /// A rehearsal covers one part in so many of the iterations, if that makes at least so many.
 const REHEARSED_PART: u64 = 64;
 
@@ -157,6 +160,11 @@ pub fn check(
     passed.then_some(dear)
 }
 
+/// How many replays make up for a trial. A loop is taken to have as many calls ahead as behind it.
+fn replays_to_repay(threads: u64) -> u64 {
+    TRIAL_WORK.saturating_sub(10 * threads) / (10 * threads).saturating_sub(REPLAY_WORK).max(1)
+}
+
 /// Whether to attempt a strategy. One whose guards would cost what it gains waits until their
 /// results can be reused, or until the loop has run so long that a trial would not be noticed.
 pub fn is_worth_trying(
@@ -191,10 +199,13 @@ pub fn is_worth_trying(
     match standing {
         Standing::Works => Ok(()),
         _ if job.plan.kind() == Kind::Watched => Ok(()),
+        _ if job.plan.kind() == Kind::Sandboxed && entry.calls() < replays_to_repay(threads) => {
+            Err(Refusal::Early)
+        }
         Standing::New
             if guards + body > MOST_SHARE
                 && !entry.has_repeated()
-                && job.plan.kind() != Kind::Wavefront =>
+                && !matches!(job.plan.kind(), Kind::Wavefront | Kind::Sandboxed) =>
         {
             Err(Refusal::Early)
         }
@@ -211,7 +222,9 @@ fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -
         job.plan.kind() == Kind::Owned,
         job.call.count / REHEARSED_PART,
     );
-    let dear = is_dear(job.plan.guard()) || job.call.of.guards().next().is_some_and(is_dear);
+    let is_trial = job.plan.kind() == Kind::Sandboxed;
+    let dear =
+        is_trial || is_dear(job.plan.guard()) || job.call.of.guards().next().is_some_and(is_dear);
     if !dear
         || count < REHEARSED_PART / 8
         || entry.verdict(number).is_some()
@@ -236,6 +249,13 @@ fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -
         records: &records,
         threads: 1,
     };
+    if is_trial {
+        return workspace.trials.rehearse(Parts {
+            job: Job { call, ..job },
+            grid: stage.grid,
+            records: &records,
+        });
+    }
     if stage
         .report(
             stage
@@ -249,11 +269,8 @@ fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -
     // Owners gain nothing if each chunk reaches all over the array.
     let moves_on = |slot: u64| match [0, 1].map(|chunk| records.get(chunk).hull(slot)) {
         [Some(first), Some(second)] => {
-            let shared = first
-                .end
-                .min(second.end)
-                .saturating_sub(first.start.max(second.start));
-            shared < first.union(second).len() / 16 * 15
+            first.shared(second).map_or(0, |shared| shared.len())
+                < first.union(second).len() / 16 * 15
         }
         _ => true,
     };

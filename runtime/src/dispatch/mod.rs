@@ -15,7 +15,7 @@ use crate::{promise, team};
 use compass_abi::{DONE, Kind, LEAST_FILL_BYTES, PAYS_ALONE};
 use history::{History, Outcome, Way};
 use reuse::Cache;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -23,11 +23,16 @@ use std::sync::atomic::Ordering::Relaxed;
 pub(crate) const WORK_PER_NANOSECOND: u64 = 4;
 /// The least time that a call must take for threads to be worth timing.
 const LEAST_FOR_THREADS: u64 = 3 * MICROSECOND;
+/// The same for sandboxes, which start with system calls.
+const LEAST_FOR_SANDBOXES: u64 = 300 * MICROSECOND;
 /// The same for a rewritten body on one thread.
 const LEAST_ALONE: u64 = 400;
 /// Where the program's own threads share a loop, shorter calls than this stop coming here at all,
 /// so that they do not fight over the gate's cache line.
 const LEAST_WHEN_SHARED: u64 = 100 * MICROSECOND;
+
+/// A body's own variables take up to 64 KB.
+const LEAST_STACK_BYTES: usize = 96 << 10;
 
 /// What the runtime remembers of a loop.
 pub struct State {
@@ -57,6 +62,14 @@ impl State {
 thread_local! {
     /// The dispatcher allocates, and the program's allocator or a signal handler may have loops too.
     static INSIDE: Cell<bool> = const { Cell::new(false) };
+    static STACK_FLOOR: OnceCell<Option<usize>> = const { OnceCell::new() };
+}
+
+/// Whether the caller's stack has room for the runtime and a body.
+fn has_stack() -> bool {
+    let floor = STACK_FLOOR.with(|floor| *floor.get_or_init(os::stack_floor));
+    let here = std::ptr::from_ref(&floor).addr();
+    floor.is_none_or(|floor| here.wrapping_sub(floor) >= LEAST_STACK_BYTES)
 }
 
 fn is_forced() -> bool {
@@ -74,7 +87,8 @@ pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
         return 0;
     }
     let mut errno = os::errno();
-    let ticket = call.of.state().map_or(0, |state| {
+    let state = call.of.state().filter(|_| has_stack());
+    let ticket = state.map_or(0, |state| {
         profile::begin(&state.site, call.count);
         let work = call.count.min(1 << 31) * weight;
         let ticket = match state.inner.try_lock() {
@@ -172,7 +186,11 @@ fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
                 alone: false,
             },
             plan,
-            LEAST_FOR_THREADS,
+            if plan.kind() == Kind::Sandboxed {
+                LEAST_FOR_SANDBOXES
+            } else {
+                LEAST_FOR_THREADS
+            },
         )
     });
     shared.chain(alone.map(|(number, plan)| {
@@ -189,9 +207,10 @@ fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
 
 impl Inner {
     /// Takes the first way that is safe, starting from another in each call so that all are used.
+    #[inline(never)]
     fn force(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
         if settings::get().mode == Mode::Verify {
-            promise::verify_frozen();
+            crate::verify::frozen_arrays();
         }
         self.forced += 1;
         let threads = threads();
@@ -238,6 +257,7 @@ impl Inner {
         0
     }
 
+    #[inline(never)]
     fn choose(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
         let (of, threads) = (call.of, threads());
         if of.exact_work != 0 && of.gate.floor.load(Relaxed) == 0 {
@@ -259,7 +279,7 @@ impl Inner {
         let is_free =
             ways(of).any(|(way, plan, _)| plan.kind() == Kind::Independent && size.works(way));
         let is_needed = move |plan: Plan| match plan.kind() {
-            Kind::Owned | Kind::Wavefront => !is_free,
+            Kind::Owned | Kind::Wavefront | Kind::Sandboxed => !is_free,
             Kind::Watched => may_watch(),
             _ => true,
         };
@@ -327,7 +347,7 @@ fn attempt(
     if job.plan.kind() == Kind::Wavefront {
         entry.expect_repeats(job)?;
     }
-    let fresh = job.plan.kind() != Kind::Watched
+    let fresh = job.plan.kind().is_guarded()
         && guard::check(job, way.plan, entry, workspace).ok_or(Refusal::Unfit)?;
     if settings::get().mode == Mode::Verify {
         audit::check(job.call, entry);

@@ -8,8 +8,9 @@
 use crate::execute::{Grid, Job, Refusal};
 use crate::generated::{Call, Records};
 use crate::profile::{self, Phase};
-use crate::schedule::{Inputs, Kept, Schedule};
+use crate::schedule::{self, Inputs, Pattern, Schedule};
 use crate::{promise, settings};
+use std::sync::Arc;
 
 /// The most keys of one loop that are remembered: enough for the levels of a multigrid solver.
 const MAX_ENTRIES: usize = 8;
@@ -41,7 +42,8 @@ pub struct Entry {
     frozen: Option<u64>,
     /// The thaws that there had been when the inputs were last found not to be frozen.
     not_frozen: Option<u64>,
-    kept: Option<Kept>,
+    /// A copy of the inputs, which are as it has them.
+    pub pattern: Option<Arc<Pattern>>,
     /// Earlier calls with this key, and those of them whose inputs were surely the same.
     calls: u32,
     repeats: u32,
@@ -61,14 +63,18 @@ impl Cache {
         exact: bool,
     ) -> Option<&mut Entry> {
         self.clock += 1;
-        let window = window.map_or(0, |token| {
-            *token = if *token == 0 { self.clock } else { *token };
-            *token
-        });
         let found = self
             .entries
             .iter()
             .position(|entry| entry.grid.count == call.count && entry.key == call.key());
+        // A call with one key may write what the guards read for another.
+        let is_in_turn = found.is_some_and(|at| self.entries[at].used + 1 == self.clock);
+        let window = window.map_or(0, |token| {
+            if *token == 0 || call.of.may_write_inputs != 0 && !is_in_turn {
+                *token = self.clock;
+            }
+            *token
+        });
         let at = match found {
             Some(at) => at,
             None if self.entries.len() < MAX_ENTRIES => {
@@ -111,9 +117,16 @@ impl Entry {
     fn revisit(&mut self, window: u64) {
         let proved = window != 0 && window == self.window
             || self.frozen.is_some() && self.frozen == promise::epoch();
-        let same =
-            settings::get().reuse && (proved || self.kept.as_ref().is_some_and(Kept::is_current));
-        (self.calls, self.changed) = (self.calls.saturating_add(1), !same && self.kept.is_some());
+        let same = settings::get().reuse
+            && (proved
+                || self
+                    .pattern
+                    .as_ref()
+                    .is_some_and(|pattern| pattern.is_current()));
+        (self.calls, self.changed) = (
+            self.calls.saturating_add(1),
+            !same && self.pattern.is_some(),
+        );
         self.repeats = if same {
             self.repeats.saturating_add(1)
         } else {
@@ -124,7 +137,7 @@ impl Entry {
                 self.common,
                 self.checked,
                 self.schedule,
-                self.kept,
+                self.pattern,
                 self.frozen,
             ) = (None, 0, None, None, None);
         }
@@ -167,10 +180,15 @@ impl Entry {
             && self.frozen.is_none()
             && (self.not_frozen != epoch || self.calls.is_power_of_two())
         {
-            let frozen = Inputs::of(call, self.records.get(0))
+            let frozen = Inputs::of(call, &self.records)
                 .is_some_and(|inputs| inputs.spans().all(promise::is_frozen));
             (self.frozen, self.not_frozen) = (epoch.filter(|_| frozen), epoch.filter(|_| !frozen));
         }
+    }
+
+    /// How many earlier calls had this key.
+    pub fn calls(&self) -> u64 {
+        self.calls.into()
     }
 
     pub fn has_repeated(&self) -> bool {
@@ -178,7 +196,8 @@ impl Entry {
     }
 
     pub fn can_be_reused(&self) -> bool {
-        settings::get().reuse && (self.window != 0 || self.frozen.is_some() || self.kept.is_some())
+        settings::get().reuse
+            && (self.window != 0 || self.frozen.is_some() || self.pattern.is_some())
     }
 
     /// Whether the pattern has come often enough to go on to its guards and its schedule.
@@ -188,7 +207,12 @@ impl Entry {
             Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => {
                 Err(Refusal::Unfit)
             }
-            Some(_) if self.calls + 1 < CALLS_BEFORE_INSPECTING => Err(Refusal::Early),
+            Some(_)
+                if self.calls + 1 < CALLS_BEFORE_INSPECTING
+                    && schedule::count_call(job) + 1 < CALLS_BEFORE_INSPECTING =>
+            {
+                Err(Refusal::Early)
+            }
             Some(_) => Ok(()),
         }
     }
@@ -196,16 +220,20 @@ impl Entry {
     /// Whether to inspect now. Where only a copy can show that the pattern repeats, takes one first.
     pub fn is_worth_inspecting(&mut self, job: Job) -> Result<(), Refusal> {
         self.look_for_freeze(job.call);
-        let seen = self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
-        if settings::get().reuse
-            && self.repeats == 0
-            && self.frozen.is_none()
-            && self.kept.is_none()
-        {
-            profile::phase(Phase::Inspector);
-            self.kept = Inputs::of(job.call, self.records.get(0)).and_then(Kept::new);
-            if self.kept.is_none() && !seen {
-                return Err(Refusal::Unfit);
+        let mut seen = self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
+        if settings::get().reuse && self.pattern.is_none() {
+            match Pattern::find(job).map(|known| known.is_current().then_some(known)) {
+                Some(Some(known)) => (self.pattern, seen) = (Some(known), true),
+                Some(None) if !seen => return Err(Refusal::Unfit),
+                // A freeze shows that a key's pattern repeats, but only to calls with that key.
+                _ if self.repeats > 0 || self.frozen.is_some() && self.calls > 0 => {}
+                _ => {
+                    profile::phase(Phase::Inspector);
+                    self.pattern = Pattern::take(job, &self.records);
+                    if self.pattern.is_none() && !seen {
+                        return Err(Refusal::Unfit);
+                    }
+                }
             }
         }
         if seen { Ok(()) } else { Err(Refusal::Early) }

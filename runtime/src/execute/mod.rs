@@ -5,20 +5,24 @@ mod cursors;
 mod markers;
 mod owned;
 mod private;
+mod sandboxed;
 mod streamed;
 mod watched;
 mod wavefront;
 
 pub use choose::Chooser;
+pub use sandboxed::Parts;
 
 use crate::dispatch::reuse::Entry;
 use crate::generated::{Bytes, Call, Extra, Plan, Record, Records};
 use crate::profile::{self, Phase};
+
 use crate::sys::os::{self, MICROSECOND};
 use crate::team;
 use choose::Timer;
 use compass_abi::{Kind, Program};
 use std::ops::Range;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A thread has a few chunks if each can take this long, and many if each can take that long.
@@ -82,6 +86,7 @@ pub struct Workspace {
     counters: Vec<Counter>,
     buffers: Vec<Bytes>,
     records: Records,
+    pub trials: sandboxed::Trials,
 }
 
 impl Workspace {
@@ -238,7 +243,11 @@ pub enum Refusal {
 
 pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran, Refusal> {
     let (call, totals) = (job.call, Totals::default());
-    let prepared = job.plan.kind() == Kind::Wavefront && wavefront::prepare(job, entry)?;
+    let prepared = match job.plan.kind() {
+        Kind::Wavefront => wavefront::prepare(job, entry)?,
+        Kind::Sandboxed => workspace.trials.is_promising(),
+        _ => false,
+    };
     call.of
         .fold
         .into_iter()
@@ -249,6 +258,11 @@ pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran
         Kind::Watched => watched::run(job, entry, workspace, &totals),
         Kind::Streamed => streamed::run(job, entry, workspace, &totals),
         Kind::Private => private::run(job, entry, workspace, &totals),
+        Kind::Sandboxed => {
+            let (grid, records) = (entry.grid, &entry.records);
+            let name = workspace.trials.run(Parts { job, grid, records }, &totals);
+            name.inspect(|_| fold_chunks(call, entry))
+        }
         Kind::Owned => owned::run(job, entry, workspace, &totals),
         Kind::Wavefront => wavefront::run(job, entry, workspace, &totals),
     };

@@ -57,13 +57,7 @@ pub(super) fn run(
         let zeroed = arrays
             .iter()
             .filter(|copied| copied.array.role == role && copied.starts[own] != copied.hull.start);
-        zeroed.for_each(|copied| {
-            Span {
-                start: copied.starts[own],
-                end: copied.starts[own] + copied.hull.len(),
-            }
-            .fill(0)
-        });
+        zeroed.for_each(|copied| Span::new(copied.starts[own], copied.hull.len()).fill(0));
     };
     let in_parts = |work: &(dyn Fn(usize) + Sync)| {
         team::run(parts, &|thread, count| {
@@ -146,16 +140,24 @@ pub(super) fn run(
     Some("private")
 }
 
+/// The most bytes that are worth copying of one array.
+pub(super) fn copy_limit(job: Job) -> u64 {
+    job.time
+        .map_or(SMALL_BYTES.max(job.work.saturating_mul(16)), |time| {
+            4 * time
+        })
+}
+
 /// The first part works on the array itself, unless that holds cursors. Those have one more copy,
 /// for their totals.
 fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Copied<'static>>> {
     let (mut arrays, mut used, mut bytes) = (Vec::new(), 0, 0);
     for array in job.plan.arrays() {
         let hull = job.call.whole.hull(array.hull).unwrap_or_default();
-        let limit = match job.time {
-            _ if array.role == Role::Scratch => u64::MAX >> 8,
-            Some(time) => 4 * time,
-            None => SMALL_BYTES.max(job.work.saturating_mul(16)),
+        let limit = if array.role == Role::Scratch {
+            u64::MAX >> 8
+        } else {
+            copy_limit(job)
         };
         if hull.len() > limit
             || !hull.start.is_multiple_of(array.width)

@@ -10,11 +10,12 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// Sees to it that the entry has a schedule for the job's threads. Returns whether it is new.
 pub(super) fn prepare(job: Job, entry: &mut Entry) -> Result<bool, Refusal> {
-    let is_new = entry.schedule.is_none();
-    if is_new {
+    let mut is_new = false;
+    if entry.schedule.is_none() {
         entry.is_worth_inspecting(job)?;
-        profile::phase(Phase::Inspector);
-        entry.schedule = Some(Schedule::build(job, &entry.records));
+        let schedule;
+        (schedule, is_new) = Schedule::of(job, &entry.records, entry.pattern.as_deref());
+        entry.schedule = Some(schedule);
     }
     let schedule = entry
         .schedule

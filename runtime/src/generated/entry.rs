@@ -1,6 +1,8 @@
 //! The functions that generated code calls.
 
 use super::{Call, Column, Loop, Outlet, Span, text};
+use crate::sandbox::Sandbox;
+use crate::sys::os;
 use crate::{dispatch, distinct, promise};
 use compass_abi::{Descriptor, Promise, VERSION};
 use std::ffi::c_char;
@@ -49,16 +51,19 @@ extern "C" fn compass_distinct(start: u64, count: u64, stride: i64, width: u64) 
     .into()
 }
 
+/// Returns 0 if the body must give up.
+#[unsafe(no_mangle)]
+extern "C" fn compass_widen(sandbox: &mut Sandbox, pane: usize, first: u64, last: u64) -> u64 {
+    let errno = os::errno();
+    let widened = sandbox.widen(pane, first, last);
+    os::set_errno(errno);
+    widened.is_some().into()
+}
+
 /// `memset`, for a length that may be worth threads.
 #[unsafe(no_mangle)]
 extern "C" fn compass_fill(start: u64, value: u64, len: u64) {
-    dispatch::fill(
-        Span {
-            start,
-            end: start + len,
-        },
-        value as u8,
-    );
+    dispatch::fill(Span::new(start, len), value as u8);
 }
 
 /// `element` is the bytes in an element, negated if elements are signed.

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 const ALIGNMENT: u64 = 64;
-const PAGE: u64 = 4 << 10;
+pub const PAGE: u64 = 4 << 10;
 const HUGE_PAGE: u64 = 2 << 20;
 
 /// The addresses `start..end`.
@@ -15,6 +15,19 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn new(start: u64, len: u64) -> Span {
+        Span {
+            start,
+            end: start.wrapping_add(len),
+        }
+    }
+
+    /// The addresses that both have, if there are any.
+    pub fn shared(self, other: Span) -> Option<Span> {
+        let (start, end) = (self.start.max(other.start), self.end.min(other.end));
+        (start < end).then_some(Span { start, end })
+    }
+
     pub fn len(self) -> u64 {
         self.end.wrapping_sub(self.start)
     }
@@ -46,8 +59,10 @@ impl Span {
 
     /// Overwrites it with as many bytes from another address.
     pub fn fill_from(self, source: u64) {
-        // SAFETY: as above, and no other thread uses either.
-        unsafe { (self.start as *mut u8).copy_from(source as *const u8, self.len() as usize) }
+        if !self.is_empty() {
+            // SAFETY: as above, and no other thread uses either.
+            unsafe { (self.start as *mut u8).copy_from(source as *const u8, self.len() as usize) }
+        }
     }
 
     /// Whether all of it can be read, also where the loop would not go.
@@ -59,14 +74,29 @@ impl Span {
         .advise(libc::MADV_POPULATE_READ)
     }
 
+    /// Whether some of it is not mapped at all.
+    pub fn is_unmapped(self) -> bool {
+        let start = self.start / PAGE * PAGE;
+        // SAFETY: with this flag it only looks at the mappings.
+        unsafe {
+            libc::msync(
+                start as *mut c_void,
+                (self.end - start) as usize,
+                libc::MS_ASYNC,
+            ) != 0
+        }
+    }
+
     fn advise(self, advice: i32) -> bool {
         // SAFETY: neither kind of advice changes what memory holds.
         unsafe { libc::madvise(self.start as *mut c_void, self.len() as usize, advice) == 0 }
     }
 
     pub fn fill(self, value: u8) {
-        // SAFETY: as above.
-        unsafe { (self.start as *mut u8).write_bytes(value, self.len() as usize) }
+        if !self.is_empty() {
+            // SAFETY: as above.
+            unsafe { (self.start as *mut u8).write_bytes(value, self.len() as usize) }
+        }
     }
 }
 

@@ -8,10 +8,11 @@ mod entry;
 mod memory;
 mod records;
 
-pub use memory::{Bytes, Column, Element, Span};
+pub use memory::{Bytes, Column, Element, PAGE, Span};
 pub use records::{Record, Records};
 
 use crate::profile::Site;
+use crate::sandbox::Sandbox;
 use compass_abi::*;
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
@@ -75,6 +76,10 @@ impl Loop {
 
     pub fn plans(self) -> impl Iterator<Item = Plan> + Clone {
         rows(&self.0.strategies).iter().map(Plan)
+    }
+
+    pub fn pattern(self) -> impl Iterator<Item = usize> {
+        rows(&self.0.pattern).iter().map(|&slot| slot as usize)
     }
 
     /// What the check with this code tests.
@@ -184,6 +189,7 @@ pub enum Extra<'a> {
     None,
     Copies(&'a Copies),
     Ownership(&'a Ownership),
+    Sandbox(&'a mut Sandbox),
 }
 
 /// An access that a program reports.
@@ -259,6 +265,7 @@ impl Call {
         debug_assert!(range.end <= self.count);
         let extra = match extra {
             Extra::None => null_mut(),
+            Extra::Sandbox(sandbox) => std::ptr::from_mut(sandbox).cast(),
             Extra::Copies(copies) => std::ptr::from_ref(copies).cast_mut().cast(),
             Extra::Ownership(ownership) => std::ptr::from_ref(ownership).cast_mut().cast(),
         };

@@ -129,6 +129,17 @@ mod tests {
     struct Rows(Vec<Vec<u64>>);
 
     impl Tracer for Rows {
+        fn written(&self, array: usize) -> Option<Span> {
+            let elements = self
+                .0
+                .iter()
+                .filter_map(|row| row.last())
+                .filter(|_| array == 0);
+            elements
+                .map(|element| Span::new(4096 + 8 * element, 8))
+                .reduce(Span::union)
+        }
+
         fn trace(&self, range: Range<u64>, mut listen: impl FnMut(&[Touch])) {
             for iteration in range {
                 let row = &self.0[iteration as usize];

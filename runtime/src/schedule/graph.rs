@@ -6,10 +6,11 @@
 //! blocks end wherever one reaches that far.
 
 use super::push;
-use super::walk::{Layout, Tracer, Walk, array_of, in_parts};
+use super::walk::{Layout, Tracer, Walk, in_parts};
 use crate::execute::part;
 use crate::generated::Bytes;
-use compass_abi::{MAX_ARRAYS, WRITE_TAG};
+use crate::profile;
+use compass_abi::WRITE_TAG;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -59,17 +60,7 @@ impl Part {
         range: Range<usize>,
         Cuts { length, loose }: Cuts,
         layout: &Layout,
-        number: usize,
     ) -> Option<Part> {
-        let earlier: [Range<usize>; MAX_ARRAYS] = std::array::from_fn(|array| {
-            let touched = layout.touched[..number]
-                .iter()
-                .map(|own| own[array].clone())
-                .filter(|cells| !cells.is_empty());
-            touched
-                .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-                .unwrap_or_default()
-        });
         let (first, mut memory, mut numbers) = (
             range.start as u32,
             layout.memory()?,
@@ -126,7 +117,7 @@ impl Part {
                 },
                 #[inline(always)]
                 |cell, touch| {
-                    if earlier[array_of(touch)].contains(&cell) {
+                    if first > 0 {
                         fine.set(
                             fine.get()
                                 .and(push(&mut exposed, (own, cell, touch.tag & WRITE_TAG != 0))),
@@ -147,10 +138,10 @@ impl Part {
 impl Graph {
     pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
         let looked = count.div_ceil(LOOKED_PART) as usize;
-        let (layout, mut furthest) = (Layout::new(tracer, looked, threads.min(looked))?, 0);
+        let (layout, mut furthest) = (Layout::new(tracer, looked as u64, LOOKED_PART.into())?, 0);
         Walk::new(&layout, &mut layout.memory()?).through(tracer, 0..looked, |walk, touches| {
             furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
-            walk.enter(touches, 0, |_| {}, |_, _| {});
+            walk.enter(touches, touches[0].iteration as u32, |_| {}, |_, _| {});
             Some(())
         })?;
         let loose = if furthest == 0 {
@@ -167,14 +158,13 @@ impl Graph {
         );
 
         let count_of_parts = threads.min(MAX_PARTS).min(count as usize);
-        let layout = Layout::new(tracer, count as usize, count_of_parts)?;
+        profile::scratch(count_of_parts * layout.bytes());
         let parts = in_parts(count_of_parts, |own| {
             Part::new(
                 tracer,
                 part(count as usize, own, count_of_parts),
                 Cuts { length, loose },
                 &layout,
-                own,
             )
         })?;
         let (mut graph, mut tables) = (

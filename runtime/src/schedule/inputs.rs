@@ -1,14 +1,20 @@
 //! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{Allowance, push};
+use super::{Allowance, in_parts, push};
 use crate::execute::part;
-use crate::generated::{Bytes, Call, Record, Span, Touch};
+use crate::generated::{Bytes, Call, Records, Span, Touch};
 use crate::profile::{self, Phase};
 use crate::{dispatch, team};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The longest piece that one thread compares at a time, and the least bytes that get a thread.
 const PIECE_BYTES: u64 = 64 << 10;
+
+/// Each thread that lists inputs has at least this many iterations.
+const LEAST_ITERATIONS: usize = 4096;
+/// Less than a sanitizer's red zone, so that a gap is never one.
+const MAX_GAP: u64 = 8;
 
 /// For each load, the spans that it reads and those just before do not. A load's addresses depend
 /// only on what earlier loads read, so they are there to compare if all earlier ones are unchanged.
@@ -16,32 +22,38 @@ pub struct Inputs(Vec<Vec<Span>>);
 
 impl Inputs {
     /// `None` if the loop cannot say, or memory is short.
-    pub fn of(call: Call, record: Record) -> Option<Inputs> {
-        let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
-
-        let mut note = |touch: &Touch| {
-            if loads.len() <= touch.tag as usize {
-                loads.resize(touch.tag as usize + 1, Vec::new());
-            }
-            match loads[touch.tag as usize].last_mut() {
-                Some(last) if last.start <= touch.span.end && touch.span.start <= last.end => {
-                    *last = last.union(touch.span)
+    pub fn of(call: Call, records: &Records) -> Option<Inputs> {
+        let (program, count) = (call.of.inputs?, call.count as usize);
+        let parts = dispatch::threads().min(count / LEAST_ITERATIONS).max(1);
+        let parts = in_parts(parts, |own| {
+            let Range { start, end } = part(count, own, parts);
+            let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
+            let mut note = |&Touch { span, tag, .. }: &Touch| {
+                if loads.len() <= tag as usize {
+                    loads.resize(tag as usize + 1, Vec::new());
                 }
-                _ => fine = fine.and(push(&mut loads[touch.tag as usize], touch.span)),
-            }
-        };
-        call.trace(call.of.inputs?, 0..call.count, record, |touches| {
-            touches.iter().for_each(&mut note)
-        });
-        fine?;
+                let own = &mut loads[tag as usize];
+                if !own.last_mut().is_some_and(|last| join(last, span)) {
+                    fine = fine.and(push(own, span));
+                }
+            };
+            call.trace(
+                program,
+                start as u64..end as u64,
+                records.get(0),
+                |touches| touches.iter().for_each(&mut note),
+            );
+            fine.map(|()| loads)
+        })?;
+        let mut loads = vec![Vec::new(); parts.iter().map(Vec::len).max()?];
+        for (all, own) in parts.into_iter().flat_map(|own| (0..).zip(own)) {
+            let all: &mut Vec<Span> = &mut loads[all];
+            all.try_reserve(own.len()).ok()?;
+            all.extend(own);
+        }
         for at in 0..loads.len() {
             let (earlier, own) = loads.split_at_mut(at);
-            own[0].sort_unstable();
-            own[0].dedup_by(|next, last| {
-                (next.start <= last.end)
-                    .then(|| *last = last.union(*next))
-                    .is_some()
-            });
+            tidy(&mut own[0]);
             // This only saves copying, and an unrolled loop has hundreds of loads.
             earlier[at.saturating_sub(8)..]
                 .iter()
@@ -51,9 +63,35 @@ impl Inputs {
         Some(Inputs(loads))
     }
 
+    /// Spans that the caller will find to be readable before each comparison.
+    pub fn unordered(mut spans: Vec<Span>) -> Inputs {
+        tidy(&mut spans);
+        Inputs(vec![spans])
+    }
+
     pub fn spans(&self) -> impl Iterator<Item = Span> + '_ {
         self.0.iter().flatten().copied()
     }
+}
+
+/// Makes `last` take in a span that touches it. A small gap is bridged, such as a row's diagonal that
+/// the loop skips: its bytes are on pages that the loop reads, and comparing more does no harm.
+#[inline]
+fn join(last: &mut Span, span: Span) -> bool {
+    let gap = span
+        .start
+        .saturating_sub(last.end)
+        .max(last.start.saturating_sub(span.end));
+    let joins = gap <= MAX_GAP && 2 * gap <= last.len().max(span.len());
+    if joins {
+        *last = last.union(span);
+    }
+    joins
+}
+
+fn tidy(spans: &mut Vec<Span>) {
+    spans.sort_unstable();
+    spans.dedup_by(|next, last| join(last, *next));
 }
 
 /// Takes from each end of a span what one of the sorted spans has.

@@ -3,13 +3,18 @@
 mod assign;
 mod graph;
 mod inputs;
+mod patterns;
 mod walk;
 
 pub use inputs::{Inputs, Kept};
+use patterns::Inspected;
+pub use patterns::{Pattern, count_call};
+use std::sync::Arc;
+pub use walk::in_parts;
 
 use crate::execute::Job;
 use crate::generated::Records;
-use crate::profile;
+use crate::profile::{self, Phase};
 use assign::{Assignment, Wait};
 use graph::Graph;
 use std::ops::Range;
@@ -23,7 +28,7 @@ const LEAST_SPEEDUP: u64 = 115;
 static HELD_BYTES: AtomicU64 = AtomicU64::new(0);
 
 /// A part of the memory that is kept between calls.
-struct Allowance(u64);
+pub struct Allowance(u64);
 
 impl Allowance {
     fn take(bytes: u64) -> Option<Allowance> {
@@ -51,58 +56,73 @@ fn push<T>(to: &mut Vec<T>, value: T) -> Option<()> {
 }
 
 pub struct Schedule {
-    graph: Graph,
+    inspected: Arc<(Graph, Allowance)>,
     assignment: Assignment,
-    _allowance: Allowance,
+}
+
+/// `None` if memory is short, or the iterations are clearly one chain.
+fn inspect(job: Job, records: &Records) -> Inspected {
+    profile::phase(Phase::Inspector);
+    let count = job
+        .call
+        .count
+        .try_into()
+        .ok()
+        .filter(|&count| count < u32::MAX)?;
+    let graph = Graph::of(
+        &walk::Program(job, records),
+        count,
+        job.threads,
+        job.time.is_some(),
+    )?;
+    profile::schedule_built(|| {
+        let speedup =
+            |threads| Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup);
+        profile::Schedule {
+            work: graph.total_work(),
+            critical_path: graph.critical_path(),
+            speedup_16_percent: speedup(16),
+            speedup_64_percent: speedup(64),
+        }
+    });
+    let allowance = Allowance::take(2 * graph.bytes())?;
+    Some(Arc::new((graph, allowance)))
 }
 
 impl Schedule {
-    /// Inspects a call. `None` if memory is short, or the iterations are clearly one chain.
-    pub fn build(job: Job, records: &Records) -> Option<Schedule> {
-        let count = job
-            .call
-            .count
-            .try_into()
-            .ok()
-            .filter(|&count| count < u32::MAX)?;
-        let graph = Graph::of(
-            &walk::Program(job, records),
-            count,
-            job.threads,
-            job.time.is_some(),
-        )?;
-        profile::schedule_built(|| {
-            let speedup = |threads| {
-                Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup)
-            };
-            profile::Schedule {
-                work: graph.total_work(),
-                critical_path: graph.critical_path(),
-                speedup_16_percent: speedup(16),
-                speedup_64_percent: speedup(64),
-            }
-        });
-        Some(Schedule {
-            _allowance: Allowance::take(2 * graph.bytes())?,
-            graph,
+    /// The schedule of a call, and whether it took an inspector. `pattern` must be the call's own.
+    pub fn of(job: Job, records: &Records, pattern: Option<&Pattern>) -> (Option<Schedule>, bool) {
+        let known = pattern.and_then(|pattern| pattern.inspected.get().cloned());
+        let is_new = known.is_none();
+        let inspected = known.unwrap_or_else(|| inspect(job, records));
+        if let Some(pattern) = pattern {
+            _ = pattern.inspected.set(inspected.clone());
+        }
+        let schedule = inspected.map(|inspected| Schedule {
+            inspected,
             assignment: Assignment::default(),
-        })
+        });
+        (schedule, is_new)
+    }
+
+    fn graph(&self) -> &Graph {
+        &self.inspected.0
     }
 
     /// Shares the blocks out among so many threads. Returns whether that worked and, if it must, pays.
     pub fn assign(&mut self, threads: usize, must_pay: bool) -> bool {
         if self.threads() != threads {
-            self.assignment = Assignment::new(&self.graph, threads).unwrap_or_default();
+            self.assignment = Assignment::new(self.graph(), threads).unwrap_or_default();
         }
         self.threads() == threads && (!must_pay || self.assignment.speedup >= LEAST_SPEEDUP)
     }
 
     pub fn blocks(&self) -> usize {
-        self.graph.blocks.len()
+        self.graph().blocks.len()
     }
 
     pub fn range(&self, block: usize) -> Range<u64> {
-        self.graph.range(block)
+        self.graph().range(block)
     }
 
     pub fn threads(&self) -> usize {

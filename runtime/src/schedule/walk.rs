@@ -1,8 +1,8 @@
 //! Goes through a loop's accesses in order, and knows which earlier iterations each must follow.
 
-use crate::execute::{Job, part};
+use crate::execute::Job;
 use crate::generated::{Bytes, Records, Span, Touch};
-use crate::{profile, team};
+use crate::team;
 use compass_abi::{MAX_ARRAYS, WRITE_TAG};
 use std::ops::Range;
 use std::sync::Mutex;
@@ -10,14 +10,27 @@ use std::sync::Mutex;
 /// The most cells of the tables for each word that is touched, which bounds them by the loop's own data.
 const MAX_CELLS_PER_WORD: u64 = 8;
 
+/// Cells are this wide, as a power of two, where the first iterations give no hint.
+const USUAL_SHIFT: u32 = 3;
+
 /// Something that reports the accesses of some iterations, in order.
 pub trait Tracer: Sync {
     fn trace(&self, range: Range<u64>, listen: impl FnMut(&[Touch]));
+
+    /// A hull of all writes to an array.
+    fn written(&self, array: usize) -> Option<Span>;
 }
 
 pub struct Program<'a>(pub Job<'a>, pub &'a Records);
 
 impl Tracer for Program<'_> {
+    fn written(&self, array: usize) -> Option<Span> {
+        self.0
+            .call
+            .whole
+            .hull(self.0.plan.arrays().get(array)?.hull)
+    }
+
     fn trace(&self, range: Range<u64>, listen: impl FnMut(&[Touch])) {
         if let Some(program) = self.0.plan.helper() {
             self.0.call.trace(program, range, self.1.get(0), listen);
@@ -25,58 +38,13 @@ impl Tracer for Program<'_> {
     }
 }
 
-/// The written part of an array, and how it can be cut into cells that no access splits.
+/// How some of an array's accesses lie, which says how to cut it into cells.
 #[derive(Clone, Copy)]
-struct Extent {
-    written: Span,
-    touched: Span,
+struct Grain {
     /// The bits that are set in some end of an access, and those that are set in all.
     some: u64,
     all: u64,
     bytes_touched: u64,
-}
-
-impl Extent {
-    const NONE: Extent = Extent {
-        written: Span {
-            start: u64::MAX,
-            end: 0,
-        },
-        touched: Span {
-            start: u64::MAX,
-            end: 0,
-        },
-        some: 0,
-        all: u64::MAX,
-        bytes_touched: 0,
-    };
-
-    #[inline]
-    fn of(Touch { span, tag, .. }: Touch) -> Extent {
-        let written = if tag & WRITE_TAG != 0 {
-            span
-        } else {
-            Extent::NONE.written
-        };
-        Extent {
-            written,
-            touched: span,
-            some: span.start | span.end,
-            all: span.start & span.end,
-            bytes_touched: span.len().min(1 << 24),
-        }
-    }
-
-    #[inline]
-    fn and(self, other: Extent) -> Extent {
-        Extent {
-            written: self.written.union(other.written),
-            touched: self.touched.union(other.touched),
-            some: self.some | other.some,
-            all: self.all & other.all,
-            bytes_touched: self.bytes_touched + other.bytes_touched,
-        }
-    }
 }
 
 /// For each cell, one more than the last iteration that wrote it and the last two that read it since.
@@ -90,60 +58,67 @@ struct Table {
     first: usize,
 }
 
+impl Table {
+    #[inline(always)]
+    fn only_cell(self, touched: Span) -> Option<usize> {
+        let [first, last] = [touched.start, touched.end.wrapping_sub(1)]
+            .map(|end| end.wrapping_sub(self.span.start));
+        ((first ^ last) >> self.shift == 0 && first < self.span.len())
+            .then(|| self.first + (first >> self.shift) as usize)
+    }
+}
+
 /// The cells of all arrays.
 pub struct Layout {
     tables: [Table; MAX_ARRAYS],
     cells: usize,
-    /// For each part of the iterations, the cells of each array that it may touch.
-    pub touched: Vec<[Range<usize>; MAX_ARRAYS]>,
-}
-
-impl Table {
-    #[inline(always)]
-    fn cells(self, touched: Span) -> Range<usize> {
-        let cell = |address: u64| {
-            self.first
-                + ((address.max(self.span.start).min(self.span.end) - self.span.start)
-                    >> self.shift) as usize
-        };
-        cell(touched.start)..cell(touched.end)
-    }
 }
 
 impl Layout {
-    /// For the iterations `0..count`, in so many parts. `None` if the tables would be too large.
-    pub fn new(tracer: &impl Tracer, count: usize, parts: usize) -> Option<Layout> {
-        let extents = in_parts(parts, |own| Some(extents(tracer, part(count, own, parts))))?;
-        let (mut tables, mut cells) = ([Table::default(); MAX_ARRAYS], 0);
-        for (array, table) in tables.iter_mut().enumerate() {
-            let extent = extents
-                .iter()
-                .fold(Extent::NONE, |all, own| all.and(own[array]));
-            if extent.written.start < extent.written.end {
-                *table = Table {
-                    span: extent.written,
-                    shift: (extent.some ^ extent.all).trailing_zeros().min(32),
-                    first: cells,
-                };
-                cells += Some(table.span.len() >> table.shift).filter(|&cells| {
-                    cells <= MAX_CELLS_PER_WORD * (extent.bytes_touched / 4 + 512)
-                })? as usize;
+    /// From the accesses of the first iterations, which are one part in so many of all. `None` if the
+    /// tables would be too large.
+    pub fn new(tracer: &impl Tracer, looked: u64, part: u64) -> Option<Layout> {
+        let mut grains = [Grain {
+            some: 0,
+            all: u64::MAX,
+            bytes_touched: 0,
+        }; MAX_ARRAYS];
+        tracer.trace(0..looked, |touches| {
+            for touch @ Touch { span, .. } in touches {
+                let grain = &mut grains[array_of(touch)];
+                grain.some |= span.start | span.end;
+                grain.all &= span.start & span.end;
+                grain.bytes_touched += span.len().min(1 << 24);
             }
+        });
+        let (mut tables, mut cells) = ([Table::default(); MAX_ARRAYS], 0);
+        for (array, (table, grain)) in tables.iter_mut().zip(grains).enumerate() {
+            let Some(span) = tracer.written(array) else {
+                continue;
+            };
+            let shift = match grain.bytes_touched {
+                0 => USUAL_SHIFT,
+                _ => (grain.some ^ grain.all).trailing_zeros().min(32),
+            };
+            *table = Table {
+                span,
+                shift,
+                first: cells,
+            };
+            let most = MAX_CELLS_PER_WORD * (part * (grain.bytes_touched / 4 + looked) + 512);
+            let own = span.len().div_ceil(1 << shift);
+            (span.start < span.end && own <= most).then_some(())?;
+            cells += own as usize;
         }
-        profile::scratch(parts * cells * size_of::<Cell>());
-        let touched = extents
-            .iter()
-            .map(|own| std::array::from_fn(|array| tables[array].cells(own[array].touched)))
-            .collect();
-        Some(Layout {
-            tables,
-            cells,
-            touched,
-        })
+        Some(Layout { tables, cells })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cells * size_of::<Cell>()
     }
 
     pub fn memory(&self) -> Option<Bytes> {
-        Bytes::zeroed((self.cells * size_of::<Cell>()) as u64, 0)
+        Bytes::zeroed(self.bytes() as u64, 0)
     }
 }
 
@@ -224,14 +199,15 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn each_cell(&mut self, touch: &Touch, mut visit: impl FnMut(usize, &mut Cell)) {
         let table = self.tables[array_of(touch)];
-        let offset = touch.span.start.wrapping_sub(table.span.start);
-        if touch.span.len() >> table.shift == 1 && offset < table.span.len() {
-            let cell = table.first + (offset >> table.shift) as usize;
+        if let Some(cell) = table.only_cell(touch.span) {
             return visit(cell, &mut self.cells[cell]);
         }
-        table
-            .cells(touch.span)
-            .for_each(|cell| visit(cell, &mut self.cells[cell]));
+        // An access that splits a cell has all of it, which can only add dependences.
+        if let Some(Span { start, end }) = touch.span.shared(table.span) {
+            let cell =
+                |address: u64| table.first + ((address - table.span.start) >> table.shift) as usize;
+            (cell(start)..=cell(end - 1)).for_each(|cell| visit(cell, &mut self.cells[cell]));
+        }
     }
 
     /// How far back the nearest iteration is that this one depends on, if it depends on any. It
@@ -254,6 +230,18 @@ impl<'a> Walk<'a> {
         (latest != 0).then(|| stamp - latest)
     }
 
+    /// Skips reads of the first array that the block has made since their cells were last written. Most
+    /// accesses are such.
+    #[inline(always)]
+    fn without_rereads<'t>(&self, touches: &'t [Touch], start: u32) -> &'t [Touch] {
+        let (table, cells) = (self.tables[0], &*self.cells);
+        let is_reread = |touch: &Touch| {
+            let cell = table.only_cell(touch.span).and_then(|cell| cells.get(cell));
+            touch.tag == 0 && cell.is_some_and(|&[_, reader, _]| reader > start)
+        };
+        &touches[touches.iter().take_while(|touch| is_reread(touch)).count()..]
+    }
+
     /// Enters an iteration whose block starts at `start`, and names those before that block which
     /// it must follow. `first` hears of each access to a cell that this walk has not yet seen written.
     #[inline(always)]
@@ -266,13 +254,18 @@ impl<'a> Walk<'a> {
     ) {
         let stamp = touches[0].iteration as u32 + 1;
         let is_earlier = |other: u32| other.wrapping_sub(1) < start;
-        for touch in touches {
+        let mut rest = touches;
+        while let [touch, later @ ..] = self.without_rereads(rest, start) {
+            rest = later;
             self.each_cell(
                 touch,
                 #[inline(always)]
                 |number, cell| {
                     let [writer, reader, older] = *cell;
                     let writes = touch.tag & WRITE_TAG != 0;
+                    if !writes && reader > start {
+                        return;
+                    }
                     if is_earlier(writer) {
                         follows(writer - 1);
                     } else if writer == 0 {
@@ -282,14 +275,13 @@ impl<'a> Walk<'a> {
                         follows(reader - 1);
                     }
                     // A reader that is forgotten goes before this one, and so before the next writer.
-                    let is_new_block = reader <= start;
-                    if (writes || is_new_block) && is_earlier(older) {
+                    if is_earlier(older) {
                         follows(older - 1);
                     }
                     *cell = if writes {
                         [stamp, 0, 0]
                     } else {
-                        [writer, stamp, if is_new_block { reader } else { older }]
+                        [writer, stamp, reader]
                     };
                 },
             );
@@ -299,17 +291,4 @@ impl<'a> Walk<'a> {
 
 pub fn array_of(touch: &Touch) -> usize {
     (touch.tag / 2) as usize % MAX_ARRAYS
-}
-
-fn extents(tracer: &impl Tracer, range: Range<usize>) -> [Extent; MAX_ARRAYS] {
-    let mut extents = [Extent::NONE; MAX_ARRAYS];
-    tracer.trace(range.start as u64..range.end as u64, |touches| {
-        for run in touches.chunk_by(|a, b| a.tag / 2 == b.tag / 2) {
-            let extent = &mut extents[array_of(&run[0])];
-            *extent = run
-                .iter()
-                .fold(*extent, |all, &touch| all.and(Extent::of(touch)));
-        }
-    });
-    extents
 }

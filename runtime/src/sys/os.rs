@@ -294,3 +294,20 @@ pub fn has_thread_sanitizer() -> bool {
     }
     address != 0
 }
+
+/// The lowest address of the calling thread's stack, unless that is the main thread's, which grows.
+pub fn stack_floor() -> Option<usize> {
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let (mut floor, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only after the C library has filled them.
+    unsafe {
+        if libc::gettid() == libc::getpid()
+            || libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0
+        {
+            return None;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut floor, &raw mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    Some(floor.addr())
+}

@@ -5,136 +5,19 @@ use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
 use super::merge::Merges;
 use super::prefetch::Prefetches;
+use super::ragged::Rows;
+
 use super::stream::Terms;
-use super::{Layout, lanes};
+use super::variant::{Memory, Tuning, Variant, is_row};
+use super::{Layout, jam, lanes, sandbox};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
 use crate::nest::Size;
 use crate::plan::MAX_OWNED_BYTES;
-use crate::plan::{Helper, Plan, Slot, Strategy, Watch};
+use crate::plan::{Helper, Slot, Strategy, Watch};
 use crate::slice::Slice;
 use crate::span::Place;
-use compass_abi::{Kind, PAYS_ALONE};
-
-/// Where a body's accesses go.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Memory {
-    Shared,
-    /// To the thread's copies of the strategy's arrays.
-    Private,
-    /// Nowhere, unless the thread owns the address.
-    Masked,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tuning {
-    Plain,
-    /// Inner loops of unknown length are not unrolled, which suits short rows.
-    Rolled,
-    Prefetch,
-    Merge,
-    /// Up to so many iterations run in step.
-    Lanes(u32),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Variant {
-    pub tuning: Tuning,
-    pub memory: Memory,
-    /// It takes the top loop's iterations to be independent.
-    pub free: bool,
-    /// It notes the terms of ordered sums instead of adding them.
-    pub streams: bool,
-    /// It tests its reads against what the loop writes, and gives up if they meet.
-    pub watches: bool,
-}
-
-impl Variant {
-    /// The bodies that are worth timing, the plainest first. There are at most four.
-    pub fn all(g: &Graph, plan: &Plan, strategy: &Strategy) -> Vec<Variant> {
-        let (top, rewrites) = (plan.nest.top, &plan.rewrites);
-        let memory = if strategy.kind == Kind::Private {
-            Memory::Private
-        } else {
-            Memory::Shared
-        };
-        let free = strategy.kind == Kind::Independent;
-        // A merge and lanes write their iterations themselves, without notes or tests.
-        let is_bare =
-            memory == Memory::Shared && !matches!(strategy.kind, Kind::Streamed | Kind::Watched);
-
-        let lanes = rewrites
-            .lanes
-            .iter()
-            .filter(|&(&of, _)| is_bare && (free || of != top));
-        let has_rows = g
-            .family(top)
-            .into_iter()
-            .any(|of| of != top && is_row(g, plan, of));
-        let mut tunings = vec![Tuning::Plain];
-        if !rewrites.searches.is_empty() && is_bare {
-            tunings.push(Tuning::Merge);
-        } else if let Some(bits) = lanes.map(|(_, lanes)| lanes.bits).max() {
-            tunings.extend(
-                [Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)]
-                    .into_iter()
-                    .take(if bits == 64 { 2 } else { 1 }),
-            );
-        } else {
-            tunings.extend(has_rows.then_some(Tuning::Rolled));
-            tunings.extend(
-                (!rewrites.prefetches.is_empty()
-                    && memory == Memory::Shared
-                    && strategy.kind != Kind::Watched)
-                    .then_some(Tuning::Prefetch),
-            );
-        }
-        let matters = |tuning| g[top].children.is_empty() || matches!(tuning, Tuning::Lanes(_));
-        tunings
-            .into_iter()
-            .map(|tuning| Variant {
-                tuning,
-                memory,
-                free: free && matters(tuning),
-                streams: strategy.kind == Kind::Streamed,
-                watches: strategy.kind == Kind::Watched,
-            })
-            .collect()
-    }
-
-    pub fn name(&self) -> &'static str {
-        match (self.memory, self.tuning) {
-            (Memory::Masked, _) => "masked",
-            (_, Tuning::Plain) => "plain",
-            (_, Tuning::Rolled) => "rolled",
-            (_, Tuning::Prefetch) => "prefetch",
-            (_, Tuning::Merge) => "merge",
-            (_, Tuning::Lanes(..=8)) => "lanes8",
-            (_, Tuning::Lanes(_)) => "lanes16",
-        }
-    }
-
-    /// How likely it is to be the fastest, where nothing can be timed.
-    pub fn promise(&self) -> u64 {
-        match self.tuning {
-            Tuning::Merge | Tuning::Lanes(..=8) => PAYS_ALONE + 1,
-            Tuning::Lanes(_) => PAYS_ALONE,
-            Tuning::Plain => 1,
-            Tuning::Rolled | Tuning::Prefetch => 0,
-        }
-    }
-}
-
-/// Whether an innermost loop's length changes from one execution to the next.
-fn is_row(g: &Graph, plan: &Plan, of: Loop) -> bool {
-    g[of].children.is_empty()
-        && plan
-            .nest
-            .trips
-            .get(&of)
-            .is_some_and(|trips| g.defines(plan.nest.top, trips.last))
-}
 
 struct Body<'p> {
     variant: Variant,
@@ -142,6 +25,7 @@ struct Body<'p> {
     merges: Option<Merges>,
     terms: Option<Terms>,
     prefetches: Option<Prefetches>,
+    rows: Vec<Rows<'p>>,
     /// What a masked body reads and writes in place of others' elements.
     nowhere: Option<Reg>,
 }
@@ -243,17 +127,27 @@ impl Hooks for Body<'_> {
         if let Some(merges) = &self.merges {
             return merges.lead(c, of);
         }
-        let (Tuning::Lanes(width), lanes) = (self.variant.tuning, c.plan.rewrites.lanes.get(&of)?)
-        else {
-            return None;
+        if let Some(done) = self.rows.iter().find_map(|rows| rows.lead(c, of)) {
+            return Some(done);
+        }
+        let (b, plan) = (c.b, c.plan);
+        let until = |c: &mut Copier| b.count(c.value(plan.nest.trips[&of].last), 1);
+        let (until, done) = match self.variant.tuning {
+            Tuning::Lanes(width) => {
+                let (lanes, until) = (plan.rewrites.lanes.get(&of)?, until(c));
+                (until, lanes::run(c, of, lanes, width, b.word(0), until))
+            }
+            Tuning::Jam => {
+                let (jam, until) = (plan.rewrites.jams.get(&of)?, until(c));
+                (until, jam::run(c, of, jam, until))
+            }
+            _ => return None,
         };
-        let until = c.b.count(c.value(c.plan.nest.trips[&of].last), 1);
-        let done = lanes::run(c, of, lanes, width, c.b.word(0), until);
-        Some(c.b.select(c.b.cmp(done, Pred::SLT, until), done, FINISHED))
+        Some(b.select(b.cmp(done, Pred::SLT, until), done, FINISHED))
     }
 
     fn skip(&mut self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
-        self.merges.as_ref()?.seek(c, of, counter)
+        self.merges.as_ref()?.skip(c, of, counter)
     }
 
     fn hints(&self, c: &Copier, of: Loop) -> Hints {
@@ -265,7 +159,8 @@ impl Hooks for Body<'_> {
         let rest = matches!(self.variant.tuning, Tuning::Lanes(_))
             && g[of]
                 .parent
-                .is_some_and(|parent| plan.rewrites.lanes.contains_key(&parent));
+                .is_some_and(|parent| plan.rewrites.lanes.contains_key(&parent))
+            || !self.rows.is_empty() && plan.rewrites.ragged.contains_key(&of);
         let parallel = self.variant.free
             && of == plan.nest.top
             && !has_state
@@ -284,12 +179,37 @@ impl Hooks for Body<'_> {
 }
 
 pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strategy) {
-    let (b, g, plan) = (c.b, c.g, c.plan);
-    let (top, record) = (plan.nest.top, c.params.record);
+    start_carried(c);
+    if let Helper::Sandbox(sandbox) = &strategy.helper {
+        sandbox::run(
+            c,
+            sandbox,
+            &strategy.arrays,
+            variant.memory == Memory::Replay,
+        );
+    } else {
+        tuned(c, variant, strategy);
+    }
+    leave_carried(c, layout);
+}
+
+fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
+    let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
     c.classed = variant.memory == Memory::Shared && !variant.watches;
+    let rows = plan
+        .rewrites
+        .ragged
+        .iter()
+        .filter_map(|(&inner, ragged)| match variant.tuning {
+            Tuning::Ragged(bits) if variant.free || g[inner].parent != Some(top) => {
+                Some(Rows::new(c, inner, ragged, bits))
+            }
+            _ => None,
+        });
     let mut body = Body {
         variant,
         strategy,
+        rows: rows.collect(),
         merges: (variant.tuning == Tuning::Merge).then(|| Merges::new(c)),
         terms: variant.streams.then(|| Terms::new(c)),
         prefetches: (variant.tuning == Tuning::Prefetch).then(|| Prefetches::new(c)),
@@ -300,6 +220,23 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
         (0..MAX_OWNED_BYTES as Slot / 8).for_each(|slot| b.write(nowhere, slot, b.word(0)));
     }
     start_prepared(c);
+    let mut from = c.params.lo;
+    if let (Tuning::Lanes(width), Some(lanes)) = (
+        variant.tuning,
+        plan.rewrites.lanes.get(&top).filter(|_| variant.free),
+    ) {
+        from = lanes::run(c, top, lanes, width, from, c.params.hi);
+        b.when(b.cmp(c.params.hi, Pred::SLE, from), || b.give(0));
+    }
+    c.map.insert(g[top].counter, from);
+    body.watch(c, Place::Chunk);
+    c.run(from, &mut body);
+    body.terms.iter().for_each(|terms| terms.finish(c));
+}
+
+/// Sets the carried values that a chunk starts afresh.
+fn start_carried(c: &mut Copier) {
+    let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
     let carried = g
         .phis(g[top].header)
         .filter(|&phi| !plan.nest.is_induction(g, phi) && !plan.starts.contains_key(&phi));
@@ -318,19 +255,10 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
         };
         c.set(phi, first);
     }
+}
 
-    let mut from = c.params.lo;
-    if let (Tuning::Lanes(width), Some(lanes)) = (
-        variant.tuning,
-        plan.rewrites.lanes.get(&top).filter(|_| variant.free),
-    ) {
-        from = lanes::run(c, top, lanes, width, from, c.params.hi);
-        b.when(b.cmp(c.params.hi, Pred::SLE, from), || b.give(0));
-    }
-    c.map.insert(g[top].counter, from);
-    body.watch(c, Place::Chunk);
-    c.run(from, &mut body);
-    body.terms.iter().for_each(|terms| terms.finish(c));
+fn leave_carried(c: &mut Copier, layout: &Layout) {
+    let (b, plan, record) = (c.b, c.plan, c.params.record);
     for (&phi, &slot) in &layout.ends {
         // A body that takes an ordered sum's steps itself is the only one to run.
         let is_sum = matches!(plan.carried.kinds[&phi], Carry::Streamed(_));
@@ -366,55 +294,8 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
             merges: None,
             terms: None,
             prefetches: None,
+            rows: Vec::new(),
             nowhere: None,
         },
     );
-}
-
-/// Merges a chunk's values into the whole call's. Called with no iterations, it prepares them.
-pub fn fold(c: &mut Copier, layout: &Layout) {
-    let (b, g, plan) = (c.b, c.g, c.plan);
-    let (record, whole) = (c.params.record, c.params.whole);
-    b.when(b.cmp(c.params.hi, Pred::Eq, 0), || {
-        layout
-            .ends
-            .iter()
-            .for_each(|(&phi, &slot)| b.write(whole, slot, c.value(g.first_and_next(phi).0)));
-        b.give(0);
-    });
-    let sides = |phi: Value| [whole, record].map(|side| b.read(g[phi].ty, side, layout.ends[&phi]));
-    let mut merged = Vec::new();
-    for (&phi, kind) in &plan.carried.kinds {
-        let [before, now] = sides(phi);
-        match kind {
-            Carry::Reduced(op) => merged.push((phi, b.op(op.clone(), g[phi].ty, &[before, now]))),
-            Carry::Chosen { taken, contest } => {
-                let mut counts = sides(*taken)[1];
-                if let Some(contest) = contest {
-                    let [held, candidate] = sides(contest.best);
-                    let args: Vec<_> = g[contest.test]
-                        .args
-                        .iter()
-                        .map(|&arg| {
-                            if arg == contest.candidate {
-                                candidate
-                            } else {
-                                held
-                            }
-                        })
-                        .collect();
-                    let outcome = b.op(g[contest.test].op.clone(), Ty::BOOL, &args);
-                    counts = b.and(counts, b.cmp(outcome, Pred::Eq, b.truth(contest.wins)));
-                }
-                merged.push((phi, b.select(counts, now, before)));
-            }
-            Carry::Taken | Carry::Summed | Carry::Replayed | Carry::Streamed(_) => {}
-        }
-    }
-    merged
-        .into_iter()
-        .for_each(|(phi, value)| b.write(whole, layout.ends[&phi], value));
-    layout
-        .latest()
-        .for_each(|(value, slot)| b.write(whole, slot, b.read(g[value].ty, record, slot)));
 }

@@ -4,7 +4,7 @@
 //! cannot be worked out without overflow becomes all of memory.
 
 use super::builder::{Builder, Operand};
-use super::copier::Copier;
+use super::copier::{Copier, Params};
 use crate::code::*;
 use crate::model::*;
 use crate::nest::Size;
@@ -267,7 +267,7 @@ impl Run {
         let (start, terms) = Run::describe(c, span, gather);
         c.b.set(run.start, start);
         run.extend(c, gather, terms);
-        run.scan(c, gather, hull);
+        run.scan_with(c, gather, hull, extremes);
     }
 
     fn describe(c: &mut Copier, span: &Span, gather: &Gather) -> (Reg, [Reg; 4]) {
@@ -292,40 +292,47 @@ impl Run {
         b.update(self.count, Bin::Add, b.add(last_step(c, &gather.run), 1));
     }
 
+    /// The vectorised loop is long, so it is a program of its own, which all such scans can share.
     pub fn scan(&self, c: &mut Copier, gather: &Gather, hull: Hull) {
-        let b = c.b;
-        let (bits, sign) = (
-            c.g[gather.index.value].ty.integer_bits().expect("an index"),
-            gather.index.sign(),
-        );
+        let (own, bits) = (Builder::new("extremes"), index_bits(c, gather));
+        let Params {
+            context,
+            lo,
+            hi,
+            record,
+            ..
+        } = Params::new(&own);
+        let ends = extremes(&own, gather, bits, [context, lo, hi]);
+        ends.into_iter()
+            .zip(0..)
+            .for_each(|(end, slot)| own.write(record, slot, end));
+        own.give(0);
+        let program = Action::Program(c.programs.len());
+        c.programs.push(own.finish());
+        self.scan_with(c, gather, hull, |b, _, _, [start, count, stride]| {
+            let (ends, unused) = (b.stack(16, 8), b.emit(Action::Poison, Ty::Ptr, &[]));
+            let start = b.convert(start, Ty::Ptr, Sign::Signed);
+            b.emit(
+                program,
+                Ty::WORD,
+                &[start, count, stride, ends, unused, unused],
+            );
+            [0, 1].map(|slot| b.read(Ty::WORD, ends, slot))
+        });
+    }
+
+    fn scan_with(
+        &self,
+        c: &mut Copier,
+        gather: &Gather,
+        hull: Hull,
+        find: impl FnOnce(&Builder, &Gather, u32, [Reg; 3]) -> [Reg; 2],
+    ) {
+        let (b, bits) = (c.b, index_bits(c, gather));
         let (start, count) = (b.get(self.start), b.get(self.count));
         b.when(b.cmp(count, Pred::Ne, 0), || {
             let [lo, hi, slope, stride] = self.terms.map(|var| b.get(var));
-            let stride = gather
-                .run
-                .stride
-                .as_constant()
-                .map_or(stride, |stride| b.word(stride));
-            let first = b.load(Ty::Int(bits), start);
-            let (least, greatest) = (b.var(first), b.var(first));
-            let [min, max] = if sign == Sign::Signed {
-                [Bin::SMin, Bin::SMax]
-            } else {
-                [Bin::UMin, Bin::UMax]
-            };
-            each_element(
-                b,
-                start,
-                count,
-                (&gather.run.stride, stride),
-                (bits / 8).into(),
-                |address, _| {
-                    let index = b.load(Ty::Int(bits), address);
-                    b.update(least, min, index);
-                    b.update(greatest, max, index);
-                },
-            );
-            let ends = [least, greatest].map(|end| b.convert(b.get(end), Ty::WORD, sign));
+            let ends = find(b, gather, bits, [start, count, stride]);
             let range = match gather.slope.as_constant() {
                 Some(_) => Range { lo, hi }.stretch(c, &gather.slope, ends, bits <= 32),
                 None => Range { lo, hi }.stretch_by(b, slope, ends),
@@ -333,4 +340,34 @@ impl Run {
             hull.extend(b, range);
         });
     }
+}
+
+fn index_bits(c: &Copier, gather: &Gather) -> u32 {
+    c.g[gather.index.value].ty.integer_bits().expect("an index")
+}
+
+/// The least and the greatest of some indices, as words. There is at least one.
+fn extremes(b: &Builder, gather: &Gather, bits: u32, [start, count, stride]: [Reg; 3]) -> [Reg; 2] {
+    let (sign, apart) = (gather.index.sign(), &gather.run.stride);
+    let stride = apart.as_constant().map_or(stride, |stride| b.word(stride));
+    let first = b.load(Ty::Int(bits), start);
+    let (least, greatest) = (b.var(first), b.var(first));
+    let [min, max] = if sign == Sign::Signed {
+        [Bin::SMin, Bin::SMax]
+    } else {
+        [Bin::UMin, Bin::UMax]
+    };
+    each_element(
+        b,
+        start,
+        count,
+        (apart, stride),
+        (bits / 8).into(),
+        |address, _| {
+            let index = b.load(Ty::Int(bits), address);
+            b.update(least, min, index);
+            b.update(greatest, max, index);
+        },
+    );
+    [least, greatest].map(|end| b.convert(b.get(end), Ty::WORD, sign))
 }

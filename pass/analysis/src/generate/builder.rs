@@ -165,6 +165,14 @@ impl Builder {
         self.op(Op::Index(1), Ty::Ptr, &[pointer, bytes.reg(self, Ty::WORD)])
     }
 
+    /// A pointer or an integer, plus a word.
+    pub fn moved(&self, first: Reg, by: Reg) -> Reg {
+        match self.ty(first) {
+            Ty::Ptr => self.offset(first, by),
+            ty => self.add(first, self.convert(by, ty, Sign::Signed)),
+        }
+    }
+
     pub fn load(&self, ty: Ty, address: Reg) -> Reg {
         self.op(
             Op::Load { align: 1 },
@@ -239,6 +247,21 @@ impl Builder {
         let onward = self.label();
         self.end(End::Branch(condition, to, onward));
         self.go_on_at(onward);
+    }
+
+    /// Jumps to the label. What is written next is never reached.
+    pub fn leave(&self, to: Label) {
+        self.end(End::Jump(to));
+        self.go_on_at(self.label());
+    }
+
+    /// Writes a block that only jumps to its label reach.
+    pub fn aside(&self, write: impl FnOnce()) -> Label {
+        let label = self.label();
+        let at = self.at.replace(label);
+        write();
+        self.at.set(at);
+        label
     }
 
     pub fn when(&self, condition: Reg, then: impl FnOnce()) {

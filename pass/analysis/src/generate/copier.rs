@@ -7,33 +7,46 @@ use crate::model::*;
 use crate::plan::{Plan, Slot};
 use crate::poly::Poly;
 use crate::slice::Slice;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+use std::ops::Range;
 
 /// The values that a loop's programs take from its function, and where the context holds each.
 #[derive(Default)]
-pub struct Context(RefCell<(IndexMap<Value, Slot>, Slot)>);
+pub struct Context {
+    slots: RefCell<IndexMap<Value, Range<Slot>>>,
+    /// Those that programs have taken since [`Context::taken`] was last called.
+    taken: RefCell<IndexSet<Value>>,
+}
 
 impl Context {
-    fn slot(&self, g: &Graph, value: Value) -> Slot {
-        let (slots, used) = &mut *self.0.borrow_mut();
-        *slots.entry(value).or_insert_with(|| {
-            *used += g[value].ty.words();
-            *used - g[value].ty.words()
-        })
+    pub fn slots(&self, g: &Graph, value: Value) -> Range<Slot> {
+        let (next, mut slots) = (self.words(), self.slots.borrow_mut());
+        slots
+            .entry(value)
+            .or_insert(next..next + g[value].ty.words())
+            .clone()
+    }
+
+    fn take(&self, g: &Graph, value: Value) -> Slot {
+        self.taken.borrow_mut().insert(value);
+        self.slots(g, value).start
+    }
+
+    pub fn taken(&self) -> IndexSet<Value> {
+        self.taken.take()
     }
 
     pub fn words(&self) -> Slot {
-        self.0.borrow().1
+        self.slots.borrow().last().map_or(0, |(_, slots)| slots.end)
     }
 
     pub fn values(&self) -> Vec<(Value, Slot)> {
-        self.0
-            .borrow()
-            .0
+        let slots = self.slots.borrow();
+        slots
             .iter()
-            .map(|(&value, &slot)| (value, slot))
+            .map(|(&value, slots)| (value, slots.start))
             .collect()
     }
 }
@@ -49,6 +62,23 @@ pub struct Params {
     pub record: Reg,
     pub whole: Reg,
     pub extra: Reg,
+}
+
+impl Params {
+    pub fn new(b: &Builder) -> Params {
+        let types = [Ty::Ptr, Ty::WORD, Ty::WORD, Ty::Ptr, Ty::Ptr, Ty::Ptr];
+        let [context, lo, hi, record, whole, extra] = b.on_entry(|| {
+            std::array::from_fn(|at| b.emit(Action::Param(at as u32), types[at], &[]))
+        });
+        Params {
+            context,
+            lo,
+            hi,
+            record,
+            whole,
+            extra,
+        }
+    }
 }
 
 #[allow(unused_variables)]
@@ -79,18 +109,26 @@ pub trait Hooks {
     }
 }
 
+pub struct Unchanged;
+
+impl Hooks for Unchanged {}
+
 pub struct Copier<'a> {
     pub b: &'a Builder,
     pub g: &'a Graph,
     pub plan: &'a Plan,
     pub params: Params,
     context: &'a Context,
+    /// The loop's programs so far. This one may add some for itself to call.
+    pub programs: &'a mut Vec<Code>,
     /// What to copy, if not everything.
     pub slice: Option<Slice>,
     /// Values that a hook looks after.
     pub left_out: Vec<&'a std::collections::BTreeSet<Value>>,
     /// Where side exits lead, if they are tested.
     pub side_exit: Option<Label>,
+    /// Whether any load may give a value that the original loop would not see.
+    pub may_be_stale: bool,
     /// Whether accesses get their classes.
     pub classed: bool,
     pub map: FxHashMap<Value, Reg>,
@@ -98,19 +136,14 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(b: &'a Builder, g: &'a Graph, plan: &'a Plan, context: &'a Context) -> Self {
-        let types = [Ty::Ptr, Ty::WORD, Ty::WORD, Ty::Ptr, Ty::Ptr, Ty::Ptr];
-        let [context_reg, lo, hi, record, whole, extra] = b.on_entry(|| {
-            std::array::from_fn(|at| b.emit(Action::Param(at as u32), types[at], &[]))
-        });
-        let params = Params {
-            context: context_reg,
-            lo,
-            hi,
-            record,
-            whole,
-            extra,
-        };
+    pub fn new(
+        b: &'a Builder,
+        g: &'a Graph,
+        plan: &'a Plan,
+        context: &'a Context,
+        programs: &'a mut Vec<Code>,
+    ) -> Self {
+        let params = Params::new(b);
         let (map, vars) = Default::default();
         Copier {
             b,
@@ -118,9 +151,11 @@ impl<'a> Copier<'a> {
             plan,
             params,
             context,
+            programs,
             slice: None,
             left_out: Vec::new(),
             side_exit: None,
+            may_be_stale: false,
             classed: false,
             map,
             vars,
@@ -159,7 +194,7 @@ impl<'a> Copier<'a> {
                 let args: Vec<_> = inst.args.iter().map(|&arg| self.value(arg)).collect();
                 return self.like(value, &args);
             }
-            _ => b.on_entry(|| b.read(inst.ty, self.params.context, self.context.slot(g, value))),
+            _ => b.on_entry(|| b.read(inst.ty, self.params.context, self.context.take(g, value))),
         };
         self.map.insert(value, reg);
         reg
@@ -174,7 +209,8 @@ impl<'a> Copier<'a> {
                 Induction::of(g, user).is_some_and(|_| g.first_and_next(user).1 == value)
             })
         };
-        let may_wrap = self.slice.is_some() && !steps()
+        let may_wrap = self.may_be_stale
+            || self.slice.is_some() && !steps()
             || self.plan.carried.partial.contains(&value)
             || self.plan.tallies.contains(&value);
         self.b
@@ -211,10 +247,7 @@ impl<'a> Copier<'a> {
     pub fn advance(&mut self, induction: &Induction, first: Reg, count: Reg) -> Reg {
         let b = self.b;
         let step = self.poly(&self.plan.nest.forms.step(self.g, induction));
-        match b.ty(first) {
-            Ty::Ptr => b.offset(first, b.mul(step, count)),
-            ty => b.add(first, b.convert(b.mul(step, count), ty, Sign::Signed)),
-        }
+        b.moved(first, b.mul(step, count))
     }
 
     fn var(&mut self, value: Value) -> Var {
@@ -267,6 +300,7 @@ impl<'a> Copier<'a> {
     /// Writes one iteration of a loop, from the start of its header to just before its latch's branch.
     pub fn iteration(&mut self, of: Loop, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
+        assert_eq!(g[of].blocks.last(), Some(&g[of].latch));
         let mut labels = FxHashMap::default();
         for &block in &g[of].blocks {
             match labels.get(&block) {
@@ -278,6 +312,22 @@ impl<'a> Copier<'a> {
             if block != g[of].latch {
                 self.branch(block, &mut labels, hooks);
             }
+        }
+    }
+
+    /// Writes the start of a loop's iteration, along a path from its header. If the iteration would
+    /// leave the path, the code jumps to `astray`.
+    pub fn approach(&mut self, count: Reg, path: &[Block], astray: Label, hooks: &mut impl Hooks) {
+        let (b, g) = (self.b, self.g);
+        self.start_at(g.headed_by(path[0]).expect("a header"), count);
+        self.block(path[0], hooks);
+        for (&from, &to) in path.iter().zip(&path[1..]) {
+            if let Exit::Branch(condition) = g[from].exit {
+                let leaves = b.truth(g[from].succs[0] != to);
+                b.leave_if(b.cmp(self.value(condition), Pred::Eq, leaves), astray);
+            }
+            self.cross(from, to, hooks);
+            self.block(to, hooks);
         }
     }
 

@@ -344,14 +344,8 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
         .map(|&(first, second, check)| (hull_at(first), hull_at(second), check))
         .collect();
     if let Some(check) = pass.side_exit {
-        let (exit, onward) = (b.label(), b.label());
-        b.end(End::Jump(onward));
-        b.go_on_at(exit);
-        b.give(check as i64 + 1);
-        b.go_on_at(onward);
-        c.side_exit = Some(exit);
+        c.side_exit = Some(b.aside(|| b.give(check as i64 + 1)));
     }
-
     let finds_starts = matches!(pass.measures[..], [Measure::Starts]);
     let mut firsts = Vec::new();
     for phi in c

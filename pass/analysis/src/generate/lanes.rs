@@ -1,11 +1,12 @@
 //! Runs several independent iterations in step, one in each SIMD lane.
 //!
-//! Each lane makes its iteration's operations in their order, so each sum keeps its bits. Float
-//! arithmetic is on vectors, and all else on one scalar for each lane. Where the lanes each walk
-//! along a row of their own, a few elements of every row are loaded at once and transposed.
+//! Each lane makes its iteration's operations in their order, so each sum keeps its bits. Where
+//! the lanes each walk along a row of their own, a few elements of every row are loaded at once and
+//! transposed.
 
 use super::builder::Builder;
 use super::copier::{Copier, Hooks};
+use super::wide::{Wide, Widened};
 use crate::code::*;
 use crate::induction::Induction;
 use crate::model::*;
@@ -17,19 +18,12 @@ const GROUP_BITS: u32 = 128;
 /// The width in bits of the vectors that are transposed.
 const TILE_BITS: u32 = 256;
 
-#[derive(Clone)]
-enum Wide {
-    Vector(Reg),
-    Scalars(Vec<Reg>),
-}
-
 struct Step<'p> {
     lanes: &'p Lanes,
     of: Loop,
-    width: u32,
     /// Lane `l` runs iteration `first + l`, never a repeat of the last.
     full: bool,
-    values: FxHashMap<Value, Wide>,
+    values: Widened,
     /// What each varying phi holds when its block next starts.
     vars: FxHashMap<Value, Vec<Var>>,
 }
@@ -82,9 +76,8 @@ pub fn run<'a>(
         let mut step = Step {
             lanes,
             of,
-            width,
             full,
-            values: FxHashMap::default(),
+            values: Widened::new(width),
             vars: FxHashMap::default(),
         };
         for phi in g.phis(g[of].header) {
@@ -104,25 +97,11 @@ pub fn run<'a>(
         c.set(g[of].counter, first);
         c.iteration(of, &mut step);
         b.set(next, b.count(first, i64::from(width)));
-        b.close(
-            cycle,
-            Hints {
-                scalar: true,
-                rolled: true,
-                ..Hints::default()
-            },
-        );
+        b.close(cycle, Hints::AS_WRITTEN);
         c.map = outer.clone();
     }
     c.left_out.pop();
     b.get(next)
-}
-
-fn vector_of(ty: Ty, count: u32) -> Option<Ty> {
-    match ty {
-        Ty::Float(bits) => Some(Ty::Lanes { bits, count }),
-        _ => None,
-    }
 }
 
 fn shuffle(b: &Builder, pair: [Reg; 2], mask: impl Iterator<Item = u32>) -> Reg {
@@ -200,36 +179,12 @@ fn transpose(b: &Builder, rows: &[Reg], size: u32) -> Vec<Reg> {
 }
 
 impl Step<'_> {
-    fn scalar(&self, c: &mut Copier, value: Value, lane: u32) -> Reg {
-        match self.values.get(&value) {
-            Some(Wide::Scalars(regs)) => regs[lane as usize],
-            Some(Wide::Vector(vector)) => {
-                c.b.emit(Action::Extract(lane), c.g[value].ty, &[*vector])
-            }
-            None => c.value(value),
-        }
-    }
-
-    fn vector(&self, c: &mut Copier, value: Value) -> Reg {
-        if let Some(Wide::Vector(vector)) = self.values.get(&value) {
-            return *vector;
-        }
-        let (b, ty) = (c.b, vector_of(c.g[value].ty, self.width).expect("a float"));
-        (0..self.width).fold(b.emit(Action::Poison, ty, &[]), |vector, lane| {
-            b.emit(
-                Action::Insert(lane),
-                ty,
-                &[vector, self.scalar(c, value, lane)],
-            )
-        })
-    }
-
     /// The value in the form that a phi of its type holds.
     fn parts(&self, c: &mut Copier, value: Value) -> Vec<Reg> {
         match c.g[value].ty {
-            Ty::Float(_) => vec![self.vector(c, value)],
-            _ => (0..self.width)
-                .map(|lane| self.scalar(c, value, lane))
+            Ty::Float(_) => vec![self.values.vector(c, value)],
+            _ => (0..self.values.width)
+                .map(|lane| self.values.scalar(c, value, lane))
                 .collect(),
         }
     }
@@ -263,28 +218,13 @@ impl Step<'_> {
     }
 
     fn widen(&mut self, c: &mut Copier, inst: Value) {
-        let (b, g) = (c.b, c.g);
-        let Inst { op, ty, args, .. } = &g[inst];
-        let vector = vector_of(*ty, self.width);
-        let all_floats = args.iter().all(|&arg| matches!(g[arg].ty, Ty::Float(_)));
-        let wide = match (op, vector) {
-            (Op::Float(_) | Op::Cast(Cast::Resize), Some(vector)) if all_floats => {
-                let args: Vec<_> = args.iter().map(|&arg| self.vector(c, arg)).collect();
-                Wide::Vector(b.amend(c.like(inst, &args), |instr| instr.ty = vector))
-            }
-            (Op::Load { .. }, Some(vector)) if self.full && self.lanes.across.contains(&inst) => {
-                let address = self.scalar(c, args[0], 0);
-                Wide::Vector(b.amend(c.like(inst, &[address]), |instr| instr.ty = vector))
-            }
-            _ => {
-                let lane = |lane| {
-                    let args: Vec<_> = args.iter().map(|&arg| self.scalar(c, arg, lane)).collect();
-                    c.like(inst, &args)
-                };
-                Wide::Scalars((0..self.width).map(lane).collect())
-            }
-        };
-        self.values.insert(inst, wide);
+        if !(self.full && self.lanes.across.contains(&inst)) {
+            return self.values.widen(c, inst);
+        }
+        let (address, ty) = (self.values.scalar(c, c.g[inst].args[0], 0), c.g[inst].ty);
+        let ty = self.values.vector_of(ty).expect("a float");
+        let load = c.b.amend(c.like(inst, &[address]), |instr| instr.ty = ty);
+        self.values.insert(inst, Wide::Vector(load));
     }
 }
 
@@ -331,70 +271,59 @@ impl Hooks for Step<'_> {
         }
         let size = GROUP_BITS / self.lanes.bits;
         let done = b.and(c.value(last), -i64::from(size));
-        b.each(
-            b.word(0),
-            done,
-            size.into(),
-            Hints {
-                scalar: true,
-                rolled: true,
-                ..Hints::default()
-            },
-            |group| {
-                let mut columns = FxHashMap::default();
-                for column in 0..size as usize {
-                    c.map
-                        .insert(g[inner].counter, b.count(group, column as i64));
-                    for phi in g
-                        .phis(block)
-                        .filter(|phi| !self.lanes.varying.contains(phi))
-                    {
-                        let reg = c.pending(phi);
-                        c.map.insert(phi, reg);
-                    }
-                    self.block_start(c, block);
-                    for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
-                        if rows.contains(&inst) {
-                            let columns = columns.entry(inst).or_insert_with(|| {
-                                let ty = Ty::Lanes {
-                                    bits: self.lanes.bits,
-                                    count: size,
-                                };
-                                let group = |lane| {
-                                    let address = self.scalar(c, g[inst].args[0], lane);
-                                    b.amend(c.like(inst, &[address]), |instr| instr.ty = ty)
-                                };
-                                transpose(b, &(0..self.width).map(group).collect::<Vec<_>>(), size)
-                            });
-                            self.values.insert(inst, Wide::Vector(columns[column]));
-                        } else if self.lanes.varying.contains(&inst) {
-                            self.widen(c, inst);
-                        } else {
-                            let args: Vec<_> =
-                                g[inst].args.iter().map(|&arg| c.value(arg)).collect();
-                            c.map.insert(inst, c.like(inst, &args));
-                        }
-                    }
-                    for phi in g
-                        .phis(block)
-                        .filter(|phi| !self.lanes.varying.contains(phi))
-                    {
-                        let next = c.value(g.first_and_next(phi).1);
-                        c.set(phi, next);
-                    }
-                    self.edge(c, block, block);
+        b.each(b.word(0), done, size.into(), Hints::AS_WRITTEN, |group| {
+            let mut columns = FxHashMap::default();
+            for column in 0..size as usize {
+                c.map
+                    .insert(g[inner].counter, b.count(group, column as i64));
+                for phi in g
+                    .phis(block)
+                    .filter(|phi| !self.lanes.varying.contains(phi))
+                {
+                    let reg = c.pending(phi);
+                    c.map.insert(phi, reg);
                 }
-            },
-        );
+                self.block_start(c, block);
+                for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
+                    if rows.contains(&inst) {
+                        let columns = columns.entry(inst).or_insert_with(|| {
+                            let ty = Ty::Lanes {
+                                bits: self.lanes.bits,
+                                count: size,
+                            };
+                            let group = |lane| {
+                                let address = self.values.scalar(c, g[inst].args[0], lane);
+                                b.amend(c.like(inst, &[address]), |instr| instr.ty = ty)
+                            };
+                            transpose(
+                                b,
+                                &(0..self.values.width).map(group).collect::<Vec<_>>(),
+                                size,
+                            )
+                        });
+                        self.values.insert(inst, Wide::Vector(columns[column]));
+                    } else if self.lanes.varying.contains(&inst) {
+                        self.widen(c, inst);
+                    } else {
+                        let args: Vec<_> = g[inst].args.iter().map(|&arg| c.value(arg)).collect();
+                        c.map.insert(inst, c.like(inst, &args));
+                    }
+                }
+                for phi in g
+                    .phis(block)
+                    .filter(|phi| !self.lanes.varying.contains(phi))
+                {
+                    let next = c.value(g.first_and_next(phi).1);
+                    c.set(phi, next);
+                }
+                self.edge(c, block, block);
+            }
+        });
         c.set(g[inner].counter, done);
         None
     }
 
     fn hints(&self, _: &Copier, _: Loop) -> Hints {
-        Hints {
-            scalar: true,
-            rolled: true,
-            ..Hints::default()
-        }
+        Hints::AS_WRITTEN
     }
 }

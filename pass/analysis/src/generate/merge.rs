@@ -14,12 +14,6 @@ use std::collections::BTreeMap;
 
 /// After so many single steps towards a key, the rest of the way is bisected.
 const STEPS_BEFORE_BISECTING: i64 = 8;
-const ROLLED: Hints = Hints {
-    parallel: false,
-    scalar: true,
-    rolled: true,
-};
-
 /// What a body remembers of one search's list. The elements at `start..sorted` are in order.
 struct State {
     start: Var,
@@ -30,6 +24,8 @@ struct State {
     strict: Var,
     first: Var,
     key: Var,
+    /// How many values from that key on are known not to be in the list.
+    gap: Var,
 }
 
 pub struct Merges(BTreeMap<Loop, State>);
@@ -98,7 +94,7 @@ impl<'a> List<'a> {
         b.leave_if(b.cmp(near, Pred::SLE, b.get(at)), steps.exit);
         b.leave_if(b.not(self.less(self.read(b.get(at)), key)), arrived);
         b.update(at, Bin::Add, width);
-        b.close(steps, ROLLED);
+        b.close(steps, Hints::AS_WRITTEN);
 
         let above = b.var(end);
         let halves = b.open();
@@ -110,7 +106,7 @@ impl<'a> List<'a> {
         let is_less = self.less(self.read(middle), key);
         b.set(at, b.select(is_less, b.add(middle, width), b.get(at)));
         b.set(above, b.select(is_less, b.get(above), middle));
-        b.close(halves, ROLLED);
+        b.close(halves, Hints::AS_WRITTEN);
         b.fall_to(arrived);
     }
 }
@@ -140,6 +136,7 @@ impl Merges {
             strict: zero(Ty::BOOL),
             first: zero(Ty::WORD),
             key: zero(g[search.key].ty),
+            gap: zero(g[search.key].ty),
         };
         Merges(
             c.plan
@@ -164,8 +161,29 @@ impl Merges {
         Some(self.0[&of].find(c, of))
     }
 
+    /// Runs at the start of each iteration of an inner loop, and may skip some.
+    pub fn skip(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+        self.pass_keys(c, of, counter)
+            .or_else(|| self.seek(c, of, counter))
+    }
+
+    /// For the loop around a search: the first iteration whose key may be in the list, or else the last.
+    fn pass_keys(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+        let (b, g, plan, inner) = (c.b, c.g, c.plan, c.g[of].children.first()?);
+        let (search, state) = (plan.rewrites.searches.get(inner)?, &self.0[inner]);
+        let (first, ty) = (c.poly(search.keys.as_ref()?), g[search.key].ty);
+        let (last, at) = (c.value(plan.nest.trips[&of].last), b.var(counter));
+        let cycle = b.open();
+        let key = b.load(ty, b.offset(first, b.mul(b.get(at), i64::from(ty.bytes()))));
+        b.leave_if(b.not(state.is_absent(b, key)), cycle.exit);
+        b.leave_if(b.cmp(b.get(at), Pred::Eq, last), cycle.exit);
+        b.set(at, b.count(b.get(at), 1));
+        b.close(cycle, Hints::AS_WRITTEN);
+        Some(b.get(at))
+    }
+
     /// For a search that may stop early: the first iteration from `counter` on that finds the key, or else the last.
-    pub fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+    fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
         let search = c
             .plan
             .rewrites
@@ -225,13 +243,17 @@ impl Merges {
         });
         b.leave_if(b.cmp(value, Pred::Eq, key), walk.exit);
         b.update(at, Bin::Add, width);
-        b.close(walk, ROLLED);
+        b.close(walk, Hints::AS_WRITTEN);
         b.fall_to(found);
         Some(list.iteration(b.get(at)))
     }
 }
 
 impl State {
+    fn is_absent(&self, b: &Builder, key: Reg) -> Reg {
+        b.cmp(b.sub(key, b.get(self.key)), Pred::ULT, b.get(self.gap))
+    }
+
     /// Takes up a list. If it is not part of the last one, checks its order. If `for_many`, all
     /// searches until the next call are of this list.
     fn meet(&self, list: &List, for_many: bool) {
@@ -244,6 +266,7 @@ impl State {
             let ty = list.g[list.search.key].ty;
             b.set(self.first, list.first);
             b.set(self.cursor, list.first);
+            b.set(self.gap, b.int(ty, 0));
             b.set(self.key, b.int(ty, i64::MIN >> (64 - 8 * ty.bytes())));
         };
         b.when(is_new, || {
@@ -279,30 +302,35 @@ impl State {
         }
         b.when(b.cmp(b.get(self.first), Pred::Ne, list.first), rewind);
         b.update(self.cursor, Bin::SMin, list.last);
+        b.set(self.gap, b.int(list.g[list.search.key].ty, 0));
     }
 
     /// Runs the one iteration that finds the key, if the list rises strictly. Returns the iteration
     /// at which the loop itself goes on.
     fn find(&self, c: &mut Copier, of: Loop) -> Reg {
         let (b, g, list) = (c.b, c.g, List::new(c, of));
-        let (key, resume, done) = (c.value(list.search.key), b.var(b.word(0)), b.label());
-        let (sorted, step, missed) = (b.label(), b.label(), b.label());
-        b.end(End::Seldom(b.not(b.get(self.strict)), done, sorted));
-        b.go_on_at(sorted);
+        let (key, last) = (
+            c.value(list.search.key),
+            c.value(c.plan.nest.trips[&of].last),
+        );
+        let resume = b.var(if list.search.ends_idle {
+            b.word(FINISHED)
+        } else {
+            last
+        });
+        let (done, step, missed) = (b.label(), b.label(), b.label());
+        if list.search.keys.is_none() {
+            b.leave_if(self.is_absent(b, key), done);
+        }
+        b.seldom(b.not(b.get(self.strict)), || {
+            b.set(resume, b.word(0));
+            b.leave(done);
+        });
         b.seldom(list.less(key, b.get(self.key)), || {
             b.set(self.cursor, list.first)
         });
         b.set(self.key, key);
-        let last = c.value(c.plan.nest.trips[&of].last);
-        b.set(
-            resume,
-            if list.search.ends_idle {
-                b.word(FINISHED)
-            } else {
-                last
-            },
-        );
-
+        b.set(self.gap, b.int(b.ty(key), 0));
         // In a merge the cursor seldom has to move: it steps past each element that is found.
         let compare = |b: &Builder, moves: Label| {
             let value = list.read(b.get(self.cursor));
@@ -348,11 +376,22 @@ impl State {
         c.map = outer;
         // The key that stands for the cursor is now one more, unless the cursor cannot move.
         let more = b.label();
-        b.end(End::Seldom(b.cmp(at, Pred::Eq, list.last), missed, more));
+        b.end(End::Seldom(b.cmp(at, Pred::Eq, list.last), done, more));
         b.go_on_at(more);
         b.set(self.cursor, b.add(at, list.width));
         b.set(self.key, b.add(key, 1));
-        b.fall_to(missed);
+        b.end(End::Jump(done));
+
+        // Nothing lies between the key and the cursor's element, nor above the last.
+        b.go_on_at(missed);
+        let (next, greatest) = (
+            list.read(b.get(self.cursor)),
+            i64::MAX >> (64 - 8 * b.ty(key).bytes()),
+        );
+        b.set(
+            self.gap,
+            b.sub(b.select(list.less(key, next), next, greatest), key),
+        );
         b.fall_to(done);
         b.get(resume)
     }

@@ -4,24 +4,29 @@ mod body;
 mod bounds;
 mod builder;
 mod copier;
+mod fold;
 mod inspector;
+mod jam;
 mod lanes;
 mod merge;
 mod prefetch;
+mod ragged;
+mod sandbox;
 mod site;
 mod stream;
+mod variant;
 mod verdict;
+mod wide;
 
-use crate::carried::Carry;
 use crate::code::*;
 use crate::model::*;
 use crate::plan::{Helper, Inspection, Plan, Slot, Strategy};
-use body::{Memory, Variant};
 use builder::Builder;
 use compass_abi::{Kind, VERSION};
 use compass_verdict::Report;
 use copier::{Context, Copier};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use variant::{Memory, Variant};
 
 /// Where a record holds what a body leaves behind.
 pub struct Layout {
@@ -56,7 +61,7 @@ impl Layout {
                 .carried
                 .kinds
                 .iter()
-                .filter(|(_, kind)| !matches!(kind, Carry::Summed | Carry::Replayed));
+                .filter(|(_, kind)| !kind.is_prepared());
             let own = folded
                 .find(|&(&phi, _)| g.first_and_next(phi).1 == value)
                 .map(|(phi, _)| ends[phi]);
@@ -138,7 +143,7 @@ fn optional(program: Option<usize>) -> Word {
 impl Generator<'_> {
     fn program(&mut self, name: &str, write: impl FnOnce(&mut Copier, &Layout)) -> usize {
         let b = Builder::new(name);
-        let mut copier = Copier::new(&b, self.g, self.plan, &self.context);
+        let mut copier = Copier::new(&b, self.g, self.plan, &self.context, &mut self.programs);
         write(&mut copier, &self.layout);
         let apart = if copier.classed {
             self.plan.apart.iter().copied().collect()
@@ -189,7 +194,7 @@ impl Generator<'_> {
 
     fn fold(&mut self) -> Option<usize> {
         let idle = self.layout.ends.is_empty() && self.layout.results.is_empty();
-        (!idle).then(|| self.program("fold", body::fold))
+        (!idle).then(|| self.program("fold", fold::fold))
     }
 
     fn alone(&mut self) -> site::Alone {
@@ -204,7 +209,7 @@ impl Generator<'_> {
             .collect();
         let variant = Variant::all(self.g, plan, strategy)
             .into_iter()
-            .max_by_key(Variant::promise)
+            .max_by_key(|variant| variant.tuning.promise())
             .expect("a plain body");
         site::Alone {
             passes,
@@ -228,20 +233,46 @@ impl Generator<'_> {
             .iter()
             .map(|strategy| self.passes(&strategy.guard))
             .collect();
+        let mut pattern = BTreeSet::new();
         let traces = plan
             .strategies
             .iter()
             .map(|strategy| match &strategy.helper {
                 Helper::Trace(trace) => {
-                    Some(self.program("trace", |c, _| inspector::report(c, trace)))
+                    self.context.taken();
+                    let (program, bases) = (
+                        self.program("trace", |c, _| inspector::report(c, trace)),
+                        trace.bases(self.g),
+                    );
+                    pattern.extend(
+                        self.context
+                            .taken()
+                            .into_iter()
+                            .filter(|value| !bases.contains(value)),
+                    );
+                    Some(program)
+                }
+                Helper::Sandbox(_) => {
+                    // A replay needs every value that the trial took to be the same.
+                    let trial = Variant::all(self.g, plan, strategy)[0];
+                    self.body(trial, strategy);
+                    Some(self.body(
+                        Variant {
+                            memory: Memory::Replay,
+                            ..trial
+                        },
+                        strategy,
+                    ))
                 }
                 _ => None,
             });
         let traces: Vec<_> = traces.collect();
+        self.context.taken();
         let inputs = plan
             .inputs
             .as_ref()
             .map(|trace| self.program("inputs", |c, _| inspector::report(c, trace)));
+        pattern.extend(self.context.taken());
         let key_words = self.context.words();
 
         let strategies = plan.strategies.iter().zip(own).zip(traces);
@@ -282,6 +313,22 @@ impl Generator<'_> {
         words.extend(guards.into_iter().chain(strategies));
         words.extend([self.fold(), inputs, audit].map(optional));
         words.extend([&plan.proof, &plan.scanned].map(|text| Word::Text(text.clone())));
+        let pattern: BTreeSet<_> = pattern
+            .into_iter()
+            .flat_map(|value| self.context.slots(g, value))
+            .collect();
+        words.extend(table(
+            pattern
+                .into_iter()
+                .map(|slot| vec![Word::Int(slot.into())])
+                .collect(),
+        ));
+        words.push(Word::Int(
+            plan.window
+                .as_ref()
+                .is_some_and(|window| window.original_writes)
+                .into(),
+        ));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Descriptor>());
         words
     }
@@ -298,12 +345,12 @@ impl Generator<'_> {
             vec![
                 Word::Text(variant.name().into()),
                 Word::Program(self.body(*variant, strategy)),
-                Word::Int(variant.promise()),
+                Word::Int(variant.tuning.promise()),
             ]
         };
         let bodies = table(variants.iter().map(body).collect());
         let helper = match &strategy.helper {
-            Helper::None | Helper::Trace(_) => trace,
+            Helper::None | Helper::Trace(_) | Helper::Sandbox(_) => trace,
             Helper::Drain => Some(self.program("drain", stream::drain)),
             Helper::Count(slice) => {
                 Some(self.program("count", |c, _| body::count(c, slice, strategy)))
@@ -326,6 +373,7 @@ impl Generator<'_> {
                 array.width.into(),
                 array.step as u64,
                 array.range.into(),
+                array.steers.into(),
             ]
             .map(Word::Int)
             .into()

@@ -161,6 +161,10 @@ impl Site<'_> {
             original,
         );
 
+        for address in nest.errno_suspects(g) {
+            let errno = b.emit(Action::Runtime("__errno_location"), Ty::Ptr, &[]);
+            b.leave_if(b.cmp(self.value(address), Pred::Eq, errno), original);
+        }
         let words = |words: Slot| b.stack(8 * u64::from(words.max(1)), 8);
         let (block, whole) = (words(context.words()), words(layout.words));
         for (value, slot) in context.values() {

@@ -12,7 +12,7 @@ pub enum Ty {
     Int(u32),
     Ptr,
     Float(u32),
-    /// A vector of floats. Only rewrites make these.
+    /// A vector of floats, or with one bit of truths. Only rewrites make these.
     Lanes {
         bits: u32,
         count: u32,

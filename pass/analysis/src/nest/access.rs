@@ -6,6 +6,7 @@ use crate::memory;
 use crate::model::*;
 use crate::obstacle::{MAX_ACCESSES, Obstacle};
 use crate::poly::Poly;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Size {
@@ -99,6 +100,30 @@ impl Nest {
             .chain(g.insts(self.top))
     }
 
+    pub fn accesses_in<'a>(
+        &'a self,
+        g: &'a Graph,
+        of: Loop,
+    ) -> impl Iterator<Item = &'a Access> + Clone {
+        self.accesses
+            .iter()
+            .filter(move |access| g.defines(of, access.inst))
+    }
+
+    /// The fixed addresses that may be that of `errno`, if the nest calls libm.
+    pub fn errno_suspects(&self, g: &Graph) -> Vec<Value> {
+        let sets = g.insts(self.top).any(|inst| g[inst].op == Op::Math);
+        let is_suspect = |access: &&Access| {
+            let is_declared = matches!(
+                g[memory::object(g, access.address)].op,
+                Op::Stack { .. } | Op::Constant
+            );
+            access.size == Size::Fixed(4) && !g.defines(self.top, access.address) && !is_declared
+        };
+        let suspects = self.accesses.iter().filter(|_| sets).filter(is_suspect);
+        suspects.map(|access| access.address).collect()
+    }
+
     /// Lists the accesses, and finds the steady loads among them.
     pub(super) fn find_accesses(&mut self, g: &Graph, host: &dyn Host) -> Result<(), Obstacle> {
         self.accesses.clear();
@@ -136,6 +161,7 @@ impl Nest {
         if self.accesses.len() > MAX_ACCESSES {
             return Err(Obstacle::TooLarge);
         }
+        self.join_reloaded_arrays(g);
         self.join_work_arrays(g);
         let moves = |access: &Access| access.form.varies_in(g, self.top);
         let loads = self
@@ -157,6 +183,21 @@ impl Nest {
         });
         self.steady = steady.map(|load| load.inst).collect();
         Ok(())
+    }
+
+    /// Pointers that are loaded from one place, such as a field of a record, are one array.
+    fn join_reloaded_arrays(&mut self, g: &Graph) {
+        let mut first = FxHashMap::default();
+        for access in self
+            .accesses
+            .iter_mut()
+            .filter(|access| g[access.array].op.is_load() && g.defines(self.top, access.array))
+        {
+            let place = self.forms.of(g, g[access.array].args[0]);
+            if !place.varies_in(g, self.top) {
+                access.array = *first.entry(place).or_insert(access.array);
+            }
+        }
     }
 
     /// LLVM works out `&work[m]` before the loop, which makes it look like an array of its own.

@@ -222,6 +222,11 @@ impl Nest {
         false
     }
 
+    /// What some values are computed from within the nest, themselves included.
+    pub fn sources(&self, g: &Graph, values: Vec<Value>) -> FxHashSet<Value> {
+        normalise::sources(g, self, values, |_| true)
+    }
+
     pub fn is_induction(&self, g: &Graph, value: Value) -> bool {
         Induction::of(g, value).is_some()
     }

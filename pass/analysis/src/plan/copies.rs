@@ -19,14 +19,7 @@ impl<'a> Planner<'a> {
         let (mut arrays, mut measures, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         let (mut cursors, mut rest) = (Vec::new(), Vec::new());
         for conflict in conflicts {
-            let mut array = Array {
-                array: conflict.array,
-                role: Role::Scratch,
-                hull: 0,
-                width: 1,
-                step: 0,
-                range: 0,
-            };
+            let mut array = Array::new(conflict.array, Role::Scratch, 1);
             if let Some(tally) = &conflict.tally {
                 array = Array {
                     role: Role::Tally,

@@ -71,10 +71,17 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
             prover,
             knowledge: &mut knowledge,
         };
-        let (plan, obstacle) = plan(&mut finder, source, options);
-        let dispatched = plan
-            .as_ref()
-            .is_some_and(|plan| is_worth_dispatch(g, plan, around, options));
+        let (mut plan, obstacle) = plan(&mut finder, source, options);
+        let is_of_use = |plan: &Plan, strategy: &Strategy| {
+            // Each call has another row, so nothing that is learnt of one serves the next.
+            around.is_none()
+                || !plan.is_row(g)
+                || !matches!(strategy.kind, Kind::Wavefront | Kind::Sandboxed)
+        };
+        let dispatched = plan.as_ref().is_some_and(|plan| {
+            is_worth_dispatch(g, plan, around, options)
+                && plan.strategies.iter().any(|own| is_of_use(plan, own))
+        });
         let names = Names { g, host };
         let report = report::report(
             names,
@@ -85,7 +92,9 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
             options,
         );
         let hints = plan.as_ref().and_then(|plan| hints(g, plan));
-        if let Some(plan) = plan.as_ref().filter(|_| dispatched) {
+        if let Some(plan) = plan.as_mut().filter(|_| dispatched) {
+            let all = std::mem::take(&mut plan.strategies);
+            plan.strategies = all.into_iter().filter(|own| is_of_use(plan, own)).collect();
             let few = nest::constant(g, plan.nest.trips[&plan.nest.top].last)
                 .is_some_and(|last| last < FEW_TRIPS);
             let first = &plan.strategies[0];
@@ -118,6 +127,14 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
 }
 
 impl Plan {
+    /// Whether the loop around it loads its length anew in each iteration.
+    fn is_row(&self, g: &Graph) -> bool {
+        let last = self.nest.trips[&self.nest.top].last;
+        g[self.nest.source]
+            .parent
+            .is_some_and(|parent| is_loaded_in(g, last, parent, 8))
+    }
+
     /// Whether a written array is another in each iteration, as when two buffers are swapped.
     fn is_rebased(&self, g: &Graph) -> bool {
         self.nest.accesses.iter().any(|access| {
@@ -168,14 +185,10 @@ fn is_worth_dispatch(g: &Graph, plan: &Plan, around: Option<Cover>, options: Opt
         let gains = plan.verdict == Verdict::Guarded
             && nest.side_exits.is_empty()
             && (!g[top].children.is_empty() || plan.is_indirect(g, top));
-        return plan.rewrites.pay_on_one_thread() || cheap && gains;
+        return plan.rewrites.pay_on_one_thread(g, top) || cheap && gains;
     }
     // The rows of a sparse loop are short, and a test in front of each would show.
-    let is_row = g[top].children.is_empty()
-        && g[nest.source]
-            .parent
-            .is_some_and(|parent| is_loaded_in(g, last, parent, 8));
-    around.is_none() || !is_row
+    around.is_none() || !g[top].children.is_empty() || !plan.is_row(g)
 }
 
 fn is_loaded_in(g: &Graph, value: Value, of: Loop, depth: usize) -> bool {
@@ -208,7 +221,8 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
         Ok(nest) => nest,
         Err(obstacle) => return (None, Some(obstacle)),
     };
-    let searches = Search::all(finder.g, &nest);
+    let rewrites = Rewrites::in_order(finder.g, &nest);
+    let pay_in_order = rewrites.pay_in_order(finder.g, nest.top);
     let (mut carried, mut obstacle) = match Carried::find(finder.g, &nest) {
         Ok(carried) => (carried, None),
         Err(obstacle) => (Carried::default(), Some(obstacle)),
@@ -223,7 +237,7 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
             Obstacle::Uncounted
         });
     }
-    if obstacle.is_some() && searches.is_empty() {
+    if obstacle.is_some() && !pay_in_order {
         return (None, obstacle);
     }
     let mut found = Dependences::find(finder, &mut nest, obstacle.is_none());
@@ -231,20 +245,30 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
     let (g, host) = (&*finder.g, finder.host);
     let names = Names { g, host };
     let draft = |carried: &Carried, found: &Dependences, reorder| {
-        let draft = Planner::new(
-            Inspector {
-                g,
-                nest: &nest,
-                carried,
-            },
-            names,
-            found,
-        )
-        .draft(reorder, !searches.is_empty())?;
+        let planner = || {
+            Planner::new(
+                Inspector {
+                    g,
+                    nest: &nest,
+                    carried,
+                },
+                names,
+                found,
+            )
+        };
+        // Where no check can fail but for overlap, a jam needs no strategy of its own.
+        let in_order = !rewrites.searches.is_empty()
+            || pay_in_order && !(reorder && found.conflicts.is_empty());
+        let draft = planner().draft(reorder, in_order).or_else(|why| {
+            reorder
+                .then(|| planner().draft_unguarded())
+                .flatten()
+                .ok_or(why)
+        })?;
         let moves = draft
             .strategies
             .iter()
-            .all(|strategy| strategy.kind == Kind::Private);
+            .all(|strategy| strategy.kind.has_copies());
         match found
             .conflicts
             .first()
@@ -260,7 +284,7 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
         .map_or_else(|| draft(&carried, &found, true), Err);
     if let Err(why) = &drafted {
         obstacle = Some(why.clone());
-        if !searches.is_empty() {
+        if pay_in_order {
             // On one thread, only the reads that the normal form relies on need a guard.
             carried = Carried::default();
             let all = std::mem::take(&mut found.overlaps);
@@ -292,7 +316,7 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
     };
     draft
         .strategies
-        .retain(|strategy| strategy.kind != Kind::Private || !options.keep_addresses);
+        .retain(|strategy| !strategy.kind.has_copies() || !options.keep_addresses);
     let mut plan = finish(
         names,
         finder.knowledge,
@@ -307,11 +331,7 @@ fn plan(finder: &mut Finder, source: Loop, options: Options) -> (Option<Plan>, O
     plan.strategies
         .retain(|strategy| strategy.kind != Kind::Watched || !reuses);
     let top_is_free = plan.carried.kinds.is_empty() && obstacle.is_none();
-    plan.rewrites = Rewrites {
-        searches,
-        lanes: Lanes::all(g, host, &plan, top_is_free),
-        prefetches: Prefetch::all(g, &plan.nest),
-    };
+    plan.rewrites = rewrites.completed(g, host, &plan, top_is_free);
     (Some(plan), obstacle)
 }
 
@@ -383,6 +403,11 @@ fn finish(
             !reads.is_empty()
                 && nest.side_exits.is_empty()
                 && carried.all(|&phi| nest.is_induction(g, phi))
+                && trace.slice.blocks.iter().all(|&block| {
+                    g[block].owner.is_none_or(|of| {
+                        !g.contains(nest.top, block) || nest.exact_last(g, of).is_some()
+                    })
+                })
         });
 
     let audited: BTreeSet<_> = found.proved.iter().flat_map(|&(w, a)| [w, a]).collect();

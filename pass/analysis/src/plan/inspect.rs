@@ -350,3 +350,26 @@ impl Inspector<'_> {
         Ok(Trace { spans, slice })
     }
 }
+
+impl Trace {
+    /// The pointers that only say where the traced arrays start. Moving one changes no dependence.
+    pub fn bases(&self, g: &Graph) -> Vec<Value> {
+        let base = |span: &Span| span.base.pointer(g).map(|(base, _)| base);
+        let only_starts = |&own: &Value| {
+            let has = |tag: u64| {
+                self.spans
+                    .iter()
+                    .any(|(span, other)| other / 2 == tag / 2 && base(span) == Some(own))
+            };
+            let is_based = |(span, tag): &(Span, u64)| {
+                let uses = span.values().filter(|&value| value == own).count();
+                (base(span) == Some(own)) == has(*tag) && uses == usize::from(has(*tag))
+            };
+            let mut sliced = self.slice.values.iter();
+            self.spans.iter().all(is_based)
+                && sliced.all(|&value| value != own && !g[value].args.contains(&own))
+        };
+        let bases = self.spans.iter().filter_map(|(span, _)| base(span));
+        bases.filter(only_starts).collect()
+    }
+}

@@ -8,19 +8,30 @@ mod copies;
 mod function;
 mod guard;
 mod inspect;
+mod jam;
+mod lanes;
 mod names;
 mod prefetch;
+mod ragged;
 mod report;
 mod rewrites;
+mod sandbox;
+mod search;
 mod strategy;
+mod thresholds;
 mod updates;
 mod watch;
 mod window;
 
 pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
+pub use jam::Jam;
+pub use lanes::Lanes;
 pub use prefetch::{Limit, Prefetch};
-pub use rewrites::{Lanes, Rewrites, Search};
+pub use ragged::Ragged;
+pub use rewrites::Rewrites;
+pub use sandbox::Sandbox;
+pub use search::Search;
 pub use updates::MAX_OWNED_BYTES;
 pub use watch::Watch;
 pub use window::Window;
@@ -86,6 +97,21 @@ pub struct Array {
     pub width: u32,
     pub step: i64,
     pub range: Slot,
+    pub steers: bool,
+}
+
+impl Array {
+    fn new(array: Value, role: Role, width: u32) -> Array {
+        Array {
+            array,
+            role,
+            hull: 0,
+            width,
+            step: 0,
+            range: 0,
+            steers: false,
+        }
+    }
 }
 
 /// Spans to report to the runtime, each with a tag.
@@ -105,6 +131,7 @@ pub enum Helper {
     Trace(Trace),
     /// What the loop writes, and the reads that its bodies test against each written hull.
     Watch(Trace, Vec<Watch>),
+    Sandbox(Sandbox),
 }
 
 pub struct Strategy {
@@ -113,6 +140,23 @@ pub struct Strategy {
     pub arrays: Vec<Array>,
     pub helper: Helper,
     pub late: Vec<Inspection>,
+}
+
+impl Strategy {
+    fn new(kind: Kind, guard: Vec<Inspection>) -> Strategy {
+        let helper = if kind == Kind::Streamed {
+            Helper::Drain
+        } else {
+            Helper::None
+        };
+        Strategy {
+            kind,
+            guard,
+            arrays: Vec::new(),
+            helper,
+            late: Vec::new(),
+        }
+    }
 }
 
 pub struct Plan {
@@ -151,6 +195,12 @@ impl Plan {
         self.guards.iter().flatten().chain(own)
     }
 
+    /// Whether a store and another access never meet in a guarded body.
+    pub fn are_apart(&self, store: Value, other: Value) -> bool {
+        let classes = self.classes.get(&store).zip(self.classes.get(&other));
+        classes.is_some_and(|(&a, &b)| self.apart.contains(&(a, b)))
+    }
+
     /// Told that iterations are independent, the vectoriser groups strided accesses without
     /// looking at their order within an iteration. Whether that could matter here.
     pub fn is_order_fragile(&self, g: &Graph) -> bool {
@@ -163,17 +213,13 @@ impl Plan {
             stride.is_none_or(|stride| stride != 0 && Some(stride.abs()) != access.fixed_size())
         };
         let may_meet = |write: &Access, other: &Access| {
-            let classes = self
-                .classes
-                .get(&write.inst)
-                .zip(self.classes.get(&other.inst));
             let beside = write
                 .form
                 .plus(&other.form, -1)
                 .as_constant()
                 .zip(write.fixed_size().max(other.fixed_size()));
             write.inst != other.inst
-                && !classes.is_some_and(|(&a, &b)| self.apart.contains(&(a, b)))
+                && !self.are_apart(write.inst, other.inst)
                 && beside.is_none_or(|(gap, size)| gap.unsigned_abs() < size as u64)
         };
         let mut writes = accesses.iter().filter(|access| access.writes);
@@ -183,11 +229,7 @@ impl Plan {
 
     /// Whether an access has a subscript that was loaded from memory.
     pub fn is_indirect(&self, g: &Graph, of: Loop) -> bool {
-        let mut inside = self
-            .nest
-            .accesses
-            .iter()
-            .filter(|access| g.defines(of, access.inst));
+        let mut inside = self.nest.accesses_in(g, of);
         inside.any(|access| access.form.affine_in(g, of).is_none())
     }
 }

@@ -147,7 +147,10 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
             } if contest.best == phi => Some(format!(
                 "{name} is a least or greatest value, with ties kept"
             )),
-            Carry::Summed => Some(format!("{name} is a prefix sum, made in two passes")),
+            Carry::Summed if plan.strategies[0].kind != Kind::Sandboxed => {
+                Some(format!("{name} is a prefix sum, made in two passes"))
+            }
+            Carry::Summed | Carry::Guessed => Some(format!("{name} is guessed and then checked")),
             Carry::Replayed => Some(format!("{name} is worked out ahead")),
             Carry::Streamed(_) => Some(format!("{name} takes its terms in their original order")),
             Carry::Chosen { .. } | Carry::Taken => None,
@@ -165,23 +168,32 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
     };
     let mut ways = Vec::new();
     for strategy in &plan.strategies {
-        parts.extend(strategy.arrays.iter().filter_map(|array| match array.role {
-            Role::Scratch | Role::Marker => Some(format!(
-                "each thread has its own copy of {}",
-                array_name(array)
-            )),
-            Role::Tally => Some(format!(
-                "each thread counts into its own copy of {}",
-                array_name(array)
-            )),
-            Role::Cursor => Some(format!(
-                "each thread has its own cursors in {}, in stable order",
-                array_name(array)
-            )),
-            Role::Ordered => None,
-        }));
+        parts.extend(
+            strategy
+                .arrays
+                .iter()
+                .filter(|_| strategy.kind == Kind::Private)
+                .filter_map(|array| match array.role {
+                    Role::Scratch | Role::Marker => Some(format!(
+                        "each thread has its own copy of {}",
+                        array_name(array)
+                    )),
+                    Role::Tally => Some(format!(
+                        "each thread counts into its own copy of {}",
+                        array_name(array)
+                    )),
+                    Role::Cursor => Some(format!(
+                        "each thread has its own cursors in {}, in stable order",
+                        array_name(array)
+                    )),
+                    Role::Ordered | Role::Input | Role::Output | Role::Total => None,
+                }),
+        );
         ways.extend(match strategy.kind {
             Kind::Owned => Some("each thread updates its own elements in order"),
+            Kind::Sandboxed => {
+                Some("threads work on copies, which are kept if none saw a stale value")
+            }
             Kind::Wavefront => Some("blocks wait for those that they depend on"),
             _ => None,
         });
@@ -216,7 +228,9 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
 fn rewrites(plan: &Plan) -> Vec<String> {
     let Rewrites {
         searches,
+        jams,
         lanes,
+        ragged,
         prefetches,
     } = &plan.rewrites;
     let all = [
@@ -224,8 +238,9 @@ fn rewrites(plan: &Plan) -> Vec<String> {
             !searches.is_empty(),
             "searches of sorted lists become merges",
         ),
+        (!jams.is_empty(), "updates of dense rows share one pass"),
         (
-            !lanes.is_empty(),
+            !lanes.is_empty() || !ragged.is_empty(),
             "ordered sums run side by side in SIMD lanes",
         ),
         (!prefetches.is_empty(), "indirect accesses are prefetched"),

@@ -14,6 +14,7 @@ use crate::span::Reach;
 use compass_abi::{MAX_ARRAYS, Order, WRITE_TAG};
 
 /// The parts of a plan that borrow nothing.
+#[derive(Default)]
 pub struct Draft {
     pub slots: Slots,
     pub checks: Vec<Check>,
@@ -70,7 +71,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .any(|strategy| strategy.kind == Kind::Independent && strategy.guard.is_empty())
         {
-            strategies.push(plain(Kind::InOrder, Vec::new()));
+            strategies.push(Strategy::new(Kind::InOrder, Vec::new()));
         }
         let side_exit = (!nest.side_exits.is_empty()).then(|| {
             self.check(
@@ -122,6 +123,17 @@ impl<'a> Planner<'a> {
                 &guards[0],
             ));
         }
+        if reorder
+            && strategies
+                .iter()
+                .all(|strategy| strategy.kind != Kind::Private)
+        {
+            let before = strategies
+                .iter()
+                .take_while(|strategy| strategy.kind == Kind::Independent)
+                .count();
+            strategies.splice(before..before, self.sandboxed());
+        }
         let (classes, apart) = self.classes(&relaxed);
         let tallies = self
             .found
@@ -149,6 +161,17 @@ impl<'a> Planner<'a> {
         })
     }
 
+    /// Plans to run the iterations at once with no guard at all.
+    pub fn draft_unguarded(mut self) -> Option<Draft> {
+        Some(Draft {
+            strategies: vec![self.sandboxed()?],
+            slots: self.slots,
+            checks: self.checks,
+            guards: vec![Vec::new()],
+            ..Draft::default()
+        })
+    }
+
     pub(super) fn check(&mut self, test: Test, text: String) -> usize {
         self.checks.push(Check { test, text });
         self.checks.len() - 1
@@ -168,6 +191,13 @@ impl<'a> Planner<'a> {
     fn reordered(&mut self) -> Result<Vec<Strategy>, Obstacle> {
         let Inspector { g, nest, carried } = self.inspector;
         let conflicts = &self.found.conflicts;
+        if let Some((&phi, _)) = carried
+            .kinds
+            .iter()
+            .find(|(_, kind)| **kind == Carry::Guessed)
+        {
+            return Err(Obstacle::Recurrence(phi));
+        }
         let streams = carried.any(|kind| matches!(kind, Carry::Streamed(_)));
         let on_grid = streams || carried.prepared().next().is_some();
         let needs_copy = |conflict: &Conflict| {
@@ -184,7 +214,10 @@ impl<'a> Planner<'a> {
             } else {
                 Kind::Independent
             };
-            tries.push(self.apart(conflicts.iter()).map(|guard| plain(kind, guard)));
+            tries.push(
+                self.apart(conflicts.iter())
+                    .map(|guard| Strategy::new(kind, guard)),
+            );
         }
         if !streams
             && conflicts.iter().any(|conflict| {
@@ -263,26 +296,32 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn owned(&mut self) -> Result<Strategy, Obstacle> {
+    /// A strategy for arrays whose accesses keep their order, with the hulls of their writes.
+    fn ordering(&mut self, kind: Kind) -> Result<Strategy, Obstacle> {
         let (mut arrays, mut measures) = (Vec::new(), Vec::new());
         for conflict in &self.found.conflicts {
             let hull = self.write_hull(conflict, &mut measures)?;
             arrays.push(Array {
-                array: conflict.array,
-                role: Role::Ordered,
                 hull,
-                width: 1,
-                step: 0,
-                range: 0,
+                ..Array::new(conflict.array, Role::Ordered, 1)
             });
         }
-        // Owners need each chunk's own hull.
-        let mut guard = self.pass(measures, Vec::new())?;
-        guard.iter_mut().for_each(|pass| pass.order = Order::Any);
         Ok(Strategy {
             arrays,
+            ..Strategy::new(kind, self.pass(measures, Vec::new())?)
+        })
+    }
+
+    fn owned(&mut self) -> Result<Strategy, Obstacle> {
+        let mut strategy = self.ordering(Kind::Owned)?;
+        // Owners need each chunk's own hull.
+        strategy
+            .guard
+            .iter_mut()
+            .for_each(|pass| pass.order = Order::Any);
+        Ok(Strategy {
             helper: Helper::Masked,
-            ..plain(Kind::Owned, guard)
+            ..strategy
         })
     }
 
@@ -314,7 +353,7 @@ impl<'a> Planner<'a> {
         let trace = self.inspector.trace(groups, Reach::DENSE)?;
         Ok(Strategy {
             helper: Helper::Trace(trace),
-            ..plain(Kind::Wavefront, Vec::new())
+            ..self.ordering(Kind::Wavefront)?
         })
     }
 
@@ -367,20 +406,5 @@ impl<'a> Planner<'a> {
                 .collect(),
             &apart - &meet,
         )
-    }
-}
-
-fn plain(kind: Kind, guard: Vec<Inspection>) -> Strategy {
-    let helper = if kind == Kind::Streamed {
-        Helper::Drain
-    } else {
-        Helper::None
-    };
-    Strategy {
-        kind,
-        guard,
-        arrays: Vec::new(),
-        helper,
-        late: Vec::new(),
     }
 }

@@ -104,10 +104,7 @@ pub fn strategy(
     }
     let fits = watches.len() <= MAX_WATCHES;
     fits.then(|| Strategy {
-        kind: Kind::Watched,
-        guard: vec![first.clone()],
-        arrays: Vec::new(),
         helper: Helper::Watch(writes, watches),
-        late: Vec::new(),
+        ..Strategy::new(Kind::Watched, vec![first.clone()])
     })
 }

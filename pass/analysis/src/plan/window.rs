@@ -42,6 +42,12 @@ impl Window {
             for block in writers.map(|writer| g.block_of(writer)) {
                 if g.contains(nest.source, block) {
                     window.original_writes = true;
+                    // Two buffers that change places may each be what the other call reads.
+                    window.is_quiet &= !nest.accesses.iter().any(|access| {
+                        access.writes
+                            && g[access.array].op == Op::Phi
+                            && g.defines(around, access.array)
+                    });
                     continue;
                 }
                 // Any loop around the write may be run by a body of its own, which clears nothing.

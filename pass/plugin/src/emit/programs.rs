@@ -81,7 +81,11 @@ impl Programs {
             shared: &[],
         }
         .write(program, entry, &mut |_, _| {});
-        function.adopt(source, start);
+        match program.name.as_str() {
+            // Loops share a schedule if these are the same functions, so they have no place of their own.
+            "trace" | "inputs" => function.drop_locations(),
+            _ => function.adopt(source, start),
+        }
         if let Err(fault) = function.verify() {
             self.analyses.erase(function);
             return Err(fault.lines().next().unwrap_or_default().into());

@@ -2,6 +2,7 @@
 
 use super::{Bb, Function, Location, Val, c_string};
 use llvm_sys::prelude::*;
+use rustc_hash::FxHashMap;
 use std::ffi::{c_char, c_void};
 
 #[repr(transparent)]
@@ -69,6 +70,30 @@ pub struct Effects {
     pub has_vector_form: bool,
 }
 
+impl Structure {
+    /// Reverse post-order may put what follows a loop before some of the loop's own blocks. This
+    /// moves each loop's blocks up to its header, so that its latch is the last of them.
+    fn keep_loops_together(&mut self) {
+        let ranks: FxHashMap<_, _> = self
+            .blocks
+            .iter()
+            .map(|facts| facts.block)
+            .zip(0u32..)
+            .collect();
+        let parents: FxHashMap<_, _> = self.loops.iter().map(|of| (of.header, of.parent)).collect();
+        self.blocks.sort_by_cached_key(|facts| {
+            let around = std::iter::successors(facts.header, |header| parents[header]);
+            let mut key: Vec<_> = [facts.block]
+                .into_iter()
+                .chain(around)
+                .map(|own| ranks[&own])
+                .collect();
+            key.reverse();
+            key
+        });
+    }
+}
+
 unsafe extern "C" {
     fn compass_structure(
         analyses: Analyses,
@@ -127,6 +152,7 @@ impl Analyses {
         found.reducible = unsafe {
             compass_structure(self, function, (&raw mut found).cast(), on_block, on_loop)
         };
+        found.keep_loops_together();
         found
     }
 

@@ -112,20 +112,21 @@ impl Builder {
     }
 
     pub fn compare_floats(&self, predicate: FloatPredicate, left: Val, right: Val) -> Val {
-        made(self.inner.build_float_compare(
-            predicate,
-            typed(left).into_float_value(),
-            typed(right).into_float_value(),
-            "",
-        ))
+        let (builder, predicate) = (self.inner.as_mut_ptr(), predicate.into());
+        Val(unsafe { LLVMBuildFCmp(builder, predicate, left.0, right.0, c"".as_ptr()) })
     }
 
     pub fn select(&self, condition: Val, yes: Val, no: Val) -> Val {
         assert!(yes.ty() == no.ty());
-        made(
-            self.inner
-                .build_select(typed(condition).into_int_value(), typed(yes), typed(no), ""),
-        )
+        Val(unsafe {
+            LLVMBuildSelect(
+                self.inner.as_mut_ptr(),
+                condition.0,
+                yes.0,
+                no.0,
+                c"".as_ptr(),
+            )
+        })
     }
 
     pub fn negate(&self, value: Val) -> Val {

@@ -58,6 +58,7 @@ impl Module {
                 Ty::Ptr => LLVMPointerTypeInContext(context, 0),
                 Ty::Float(32) => LLVMFloatTypeInContext(context),
                 Ty::Float(_) => LLVMDoubleTypeInContext(context),
+                Ty::Lanes { bits: 1, count } => LLVMVectorType(self.ty(Ty::BOOL).0, count),
                 Ty::Lanes { bits, count } => LLVMVectorType(self.ty(Ty::Float(bits)).0, count),
                 Ty::Other { handle, .. } => Type::of(handle).0,
             }

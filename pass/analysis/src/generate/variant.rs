@@ -1,0 +1,156 @@
+//! Which bodies a strategy gets.
+
+use crate::model::*;
+use crate::plan::{Plan, Strategy};
+use compass_abi::{Kind, PAYS_ALONE};
+
+/// Where a body's accesses go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Shared,
+    /// To the thread's copies of the strategy's arrays.
+    Private,
+    /// Nowhere, unless the thread owns the address.
+    Masked,
+    /// To copies, or to memory that is known to be readable.
+    Sandbox,
+    /// To wherever a sandbox has their arrays, with no test.
+    Replay,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tuning {
+    Plain,
+    /// Inner loops of unknown length are not unrolled, which suits short rows.
+    Rolled,
+    Prefetch,
+    Merge,
+    /// Up to so many iterations run in step.
+    Lanes(u32),
+    /// Rows of any lengths start in step, in vectors of so many bits.
+    Ragged(u32),
+    /// Iterations that update dense rows share a pass along them.
+    Jam,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Variant {
+    pub tuning: Tuning,
+    pub memory: Memory,
+    /// It takes the top loop's iterations to be independent.
+    pub free: bool,
+    /// It notes the terms of ordered sums instead of adding them.
+    pub streams: bool,
+    /// It tests its reads against what the loop writes, and gives up if they meet.
+    pub watches: bool,
+}
+
+impl Variant {
+    /// The bodies that are worth timing, the plainest first. There are at most four.
+    pub fn all(g: &Graph, plan: &Plan, strategy: &Strategy) -> Vec<Variant> {
+        let (top, rewrites) = (plan.nest.top, &plan.rewrites);
+        let memory = match strategy.kind {
+            Kind::Private => Memory::Private,
+            Kind::Sandboxed => Memory::Sandbox,
+            _ => Memory::Shared,
+        };
+        let free = strategy.kind == Kind::Independent;
+        // A merge and lanes write their iterations themselves, without notes or tests.
+        let is_bare =
+            memory == Memory::Shared && !matches!(strategy.kind, Kind::Streamed | Kind::Watched);
+
+        let lanes = rewrites
+            .lanes
+            .iter()
+            .filter(|&(&of, _)| is_bare && (free || of != top));
+        let has_rows = g
+            .family(top)
+            .into_iter()
+            .any(|of| of != top && is_row(g, plan, of));
+        let mut tunings = vec![Tuning::Plain];
+        if !rewrites.searches.is_empty() && is_bare {
+            tunings.push(Tuning::Merge);
+        } else if let Some(bits) = lanes.map(|(_, lanes)| lanes.bits).max() {
+            tunings.extend(
+                [Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)]
+                    .into_iter()
+                    .take(if bits == 64 { 2 } else { 1 }),
+            );
+        } else if is_bare
+            && rewrites
+                .ragged
+                .keys()
+                .any(|&of| free || g[of].parent != Some(top))
+        {
+            tunings.extend([Tuning::Ragged(256), Tuning::Ragged(512)]);
+        } else if is_bare && !rewrites.jams.is_empty() {
+            tunings.push(Tuning::Jam);
+        } else if memory != Memory::Sandbox {
+            tunings.extend(has_rows.then_some(Tuning::Rolled));
+            tunings.extend(
+                (!rewrites.prefetches.is_empty()
+                    && memory == Memory::Shared
+                    && strategy.kind != Kind::Watched)
+                    .then_some(Tuning::Prefetch),
+            );
+        }
+        if strategy.kind == Kind::InOrder {
+            // Nothing times its bodies.
+            tunings = Vec::from_iter(tunings.into_iter().max_by_key(|tuning| tuning.promise()));
+        }
+        let matters = |tuning| {
+            g[top].children.is_empty() || matches!(tuning, Tuning::Lanes(_) | Tuning::Ragged(_))
+        };
+        tunings
+            .into_iter()
+            .map(|tuning| Variant {
+                tuning,
+                memory,
+                free: free && matters(tuning),
+                streams: strategy.kind == Kind::Streamed,
+                watches: strategy.kind == Kind::Watched,
+            })
+            .collect()
+    }
+
+    pub fn name(&self) -> &'static str {
+        match (self.memory, self.tuning) {
+            (Memory::Masked, _) => "masked",
+            (Memory::Replay, _) => "replay",
+            (Memory::Sandbox, _) => "sandboxed",
+            (_, Tuning::Plain) => "plain",
+            (_, Tuning::Rolled) => "rolled",
+            (_, Tuning::Prefetch) => "prefetch",
+            (_, Tuning::Merge) => "merge",
+            (_, Tuning::Jam) => "jam",
+            (_, Tuning::Ragged(..=256)) => "ragged256",
+            (_, Tuning::Ragged(_)) => "ragged512",
+            (_, Tuning::Lanes(..=8)) => "lanes8",
+            (_, Tuning::Lanes(_)) => "lanes16",
+        }
+    }
+}
+
+impl Tuning {
+    /// How likely it is to be the fastest, where nothing can be timed.
+    pub fn promise(self) -> u64 {
+        match self {
+            Tuning::Merge | Tuning::Jam | Tuning::Lanes(..=8) | Tuning::Ragged(..=256) => {
+                PAYS_ALONE + 1
+            }
+            Tuning::Lanes(_) | Tuning::Ragged(_) => PAYS_ALONE,
+            Tuning::Plain => 1,
+            Tuning::Rolled | Tuning::Prefetch => 0,
+        }
+    }
+}
+
+/// Whether an innermost loop's length changes from one execution to the next.
+pub fn is_row(g: &Graph, plan: &Plan, of: Loop) -> bool {
+    g[of].children.is_empty()
+        && plan
+            .nest
+            .trips
+            .get(&of)
+            .is_some_and(|trips| g.defines(plan.nest.top, trips.last))
+}

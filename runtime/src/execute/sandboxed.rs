@@ -1,0 +1,199 @@
+//! Runs a loop's parts on trial, each in a [`Sandbox`], and keeps what they did if it was right.
+//!
+//! A running total starts each part where it did in the last call. If that guess is wrong, the trial
+//! has shown how far each part moves it, and is made once more.
+
+use super::private::copy_limit;
+use super::{Grid, Job, Totals, Worker, part};
+use crate::generated::{Extra, Plan, Records};
+use crate::profile::{self, Phase};
+use crate::sandbox::replay::{self, Steering};
+use crate::sandbox::{self, Finding, Sandbox};
+use crate::schedule::in_parts;
+use crate::settings;
+use compass_abi::{Program, Role};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// Copies of more than this in all are freed after the call.
+const MAX_KEPT_BYTES: u64 = 256 << 20;
+
+/// The position and the slot of each running total.
+fn running_totals(plan: Plan) -> impl Iterator<Item = (usize, u64)> {
+    let arrays = plan.arrays().iter().enumerate();
+    arrays.filter_map(|(at, array)| (array.role == Role::Total).then_some((at, array.hull)))
+}
+
+/// A loop's sandboxes, and the trial that they can replay.
+#[derive(Default)]
+pub struct Trials {
+    parts: Vec<Mutex<Sandbox>>,
+    last: Option<(Shape, Steering)>,
+    /// Whether that trial has been replayed.
+    has_paid: bool,
+}
+
+/// The values from the function, and where each part ends.
+#[derive(PartialEq)]
+struct Shape(Vec<u64>, Vec<u64>);
+
+/// One call's parts.
+#[derive(Clone, Copy)]
+pub struct Parts<'a> {
+    pub job: Job<'a>,
+    pub grid: Grid,
+    pub records: &'a Records,
+}
+
+impl Parts<'_> {
+    fn count(self) -> usize {
+        self.job.threads.min(self.grid.chunks)
+    }
+
+    fn chunks(self, own: usize) -> Range<usize> {
+        part(self.grid.chunks, own, self.count())
+    }
+
+    fn shape(self) -> Shape {
+        let ends = (0..self.count()).map(|own| self.grid.range(self.chunks(own).end - 1).end);
+        Shape(self.job.call.key().to_vec(), ends.collect())
+    }
+
+    /// Runs each part once, with the body for replays if it is given. Returns the code of the check
+    /// that made one give up.
+    fn run(self, sandboxes: &[Mutex<Sandbox>], replay: Option<Program>, totals: &Totals) -> u64 {
+        let (job, failed) = (self.job, AtomicU64::new(0));
+        totals.errno.store(0, Relaxed);
+        totals.busy.store(0, Relaxed);
+        in_parts(self.count(), |own| {
+            let (mut sandbox, mut worker) = (sandboxes[own].lock().ok()?, Worker::new(job, totals));
+            match replay {
+                Some(_) => sandbox.refresh(),
+                None => sandbox.reset(copy_limit(job)),
+            }
+            (sandbox.totals.iter_mut()).for_each(|[start, end]| *end = *start);
+            for chunk in self.chunks(own).take_while(|_| failed.load(Relaxed) == 0) {
+                let record = self.records.get(chunk);
+                running_totals(job.plan)
+                    .for_each(|(at, slot)| record.set(slot, sandbox.totals[at][1]));
+                worker.run_with(self.grid.range(chunk), |body, range| {
+                    match job.call.run(
+                        replay.unwrap_or(body),
+                        range,
+                        record,
+                        Extra::Sandbox(&mut sandbox),
+                    ) {
+                        0 => {}
+                        code => failed.store(code, Relaxed),
+                    }
+                });
+                running_totals(job.plan)
+                    .for_each(|(at, slot)| sandbox.totals[at][1] = record.get(slot));
+            }
+            Some(())
+        });
+        failed.into_inner()
+    }
+}
+
+/// Makes each part's guesses what the parts before it add up to. Returns whether they already were.
+fn correct_guesses(plan: Plan, parts: &mut [&mut Sandbox]) -> bool {
+    let mut were_right = true;
+    for (at, _) in running_totals(plan) {
+        parts.iter_mut().fold(0, |sum: u64, own| {
+            let [start, end] = own.totals[at];
+            were_right &= start == sum;
+            own.totals[at][0] = sum;
+            sum.wrapping_add(end.wrapping_sub(start))
+        });
+    }
+    were_right
+}
+
+fn shared<'a>(parts: &'a [&mut Sandbox]) -> Vec<&'a Sandbox> {
+    parts.iter().map(|own| &**own).collect()
+}
+
+impl Trials {
+    fn opened(&mut self, parts: Parts) -> Vec<&mut Sandbox> {
+        let own = self.parts[..parts.count()].iter_mut();
+        own.map(|own| own.get_mut().unwrap_or_else(PoisonError::into_inner))
+            .collect()
+    }
+
+    /// `None` unless the parts did what the original loop would have. Nothing of the program's changes.
+    fn try_out(&mut self, parts: Parts, totals: &Totals) -> Option<Finding> {
+        let Job { call, plan, .. } = parts.job;
+        self.last = None;
+        while self.parts.len() < parts.count() {
+            self.parts.try_reserve(1).ok()?;
+            self.parts.push(Mutex::new(Sandbox::new(plan.arrays())));
+        }
+        let mut failure = "a running total is where its guess put it";
+        for _ in 0..2 {
+            let code = parts.run(&self.parts, None, totals);
+            let mut sandboxes = self.opened(parts);
+            if code != 0 {
+                failure = call.of.check(code);
+                break;
+            }
+            if correct_guesses(plan, &mut sandboxes) {
+                failure = match sandbox::judge(&shared(&sandboxes)) {
+                    Finding::Overlap => "the arrays that threads copy overlap no others",
+                    Finding::StaleRead => "no thread reads what an earlier one changes",
+                    right => return Some(right),
+                };
+                break;
+            }
+        }
+        profile::guard_failed(failure, None);
+        self.parts.clear();
+        None
+    }
+
+    /// Whether a trial succeeds. It is not kept.
+    pub fn rehearse(&mut self, parts: Parts) -> bool {
+        self.try_out(parts, &Totals::default()).is_some()
+    }
+
+    /// Whether a trial now would be the first, or would follow one that was of use.
+    pub(super) fn is_promising(&self) -> bool {
+        self.last.is_none() || self.has_paid
+    }
+
+    pub(super) fn run(&mut self, parts: Parts, totals: &Totals) -> Option<&'static str> {
+        let (shape, replay) = (parts.shape(), parts.job.plan.helper()?);
+        let repeats = |(own, steering): &(Shape, Steering)| *own == shape && steering.is_current();
+        let is_replay = self.last.as_ref().is_some_and(repeats);
+        profile::phase(Phase::Executor);
+        if is_replay {
+            profile::guard_reused();
+            parts.run(&self.parts, Some(replay), totals);
+        } else if self.try_out(parts, totals)? == Finding::Right && settings::get().reuse {
+            profile::phase(Phase::Inspector);
+            self.last =
+                Steering::of(&shared(&self.opened(parts))).map(|steering| (shape, steering));
+        }
+        profile::phase(Phase::Merge);
+        let prepares = !is_replay && self.last.is_some();
+        let mut sandboxes = self.opened(parts);
+        let bytes =
+            |sandboxes: &[&mut Sandbox]| sandboxes.iter().map(|own| own.bytes()).sum::<u64>();
+        profile::scratch(bytes(&sandboxes) as usize);
+        sandbox::commit(&shared(&sandboxes));
+        if prepares {
+            replay::prepare(&mut sandboxes);
+        }
+        if bytes(&sandboxes) > MAX_KEPT_BYTES {
+            sandboxes.iter_mut().for_each(|own| own.release());
+            self.last = None;
+        }
+        self.has_paid = is_replay;
+        if is_replay {
+            return Some("replayed");
+        }
+        profile::guard_passed();
+        Some("sandboxed")
+    }
+}

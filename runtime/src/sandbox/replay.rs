@@ -1,0 +1,82 @@
+//! Running a call again as a trial ran it, without the trial's tests.
+//!
+//! If the values from the function are the same, and so is all memory that the trial steered by,
+//! then each part takes the same path through the same addresses. So the trial's marks and its
+//! finding still hold. An array that no two parts share needs no copy.
+
+use super::Sandbox;
+use super::settle::hull;
+use crate::generated::Span;
+use crate::schedule::{Inputs, Kept};
+use compass_abi::{READ_MARK, Role};
+
+/// What the memory that decided a trial held before it.
+pub struct Steering {
+    spans: Vec<Span>,
+    kept: Kept,
+}
+
+/// Whether each part's accesses to an array lie apart from all others'.
+fn is_unshared(parts: &[&Sandbox], number: usize) -> bool {
+    let mut hulls: Vec<_> = parts.iter().filter_map(|own| own.touched(number)).collect();
+    hulls.sort_unstable();
+    hulls.windows(2).all(|pair| pair[0].end <= pair[1].start)
+}
+
+impl Steering {
+    /// Must come before the trial is written back. `None` if memory is short.
+    pub fn of(parts: &[&Sandbox]) -> Option<Steering> {
+        let mut spans = Vec::new();
+        for (number, array) in parts[0].arrays.iter().enumerate() {
+            let is_seen = |own: &Sandbox| {
+                let marks = own.marks(number, own.rooms[number].copied);
+                marks.contents().iter().fold(0, |all, mark| all | mark) & READ_MARK != 0
+            };
+            let matters = match array.role {
+                Role::Input => array.steers != 0,
+                Role::Output | Role::Total => false,
+                _ => {
+                    (array.steers != 0 || !is_unshared(parts, number))
+                        && parts.iter().any(|own| is_seen(own))
+                }
+            };
+            spans.extend(hull(parts, number).filter(|_| matters));
+        }
+        let inputs = Inputs::unordered(spans);
+        let spans: Vec<_> = inputs.spans().collect();
+        spans.iter().all(|span| span.is_readable()).then_some(())?;
+        Some(Steering {
+            spans,
+            kept: Kept::new(inputs)?,
+        })
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.spans.iter().all(|span| span.is_readable()) && self.kept.is_current()
+    }
+}
+
+/// Gives up the copies that a replay does without. Must come after the trial is written back.
+pub fn prepare(parts: &mut [&mut Sandbox]) {
+    for number in 0..parts[0].arrays.len() {
+        let shared: Vec<_> = parts.iter().map(|own| &**own).collect();
+        if parts[0].is_copy(number) && is_unshared(&shared, number) {
+            for own in parts.iter_mut() {
+                own.rooms[number].release();
+
+                own.panes[number].data = own.panes[number].open[0];
+            }
+        }
+    }
+}
+
+impl Sandbox {
+    /// Starts a replay: copies anew the elements that the part reads before it writes them.
+    pub fn refresh(&self) {
+        for (number, room) in self.rooms.iter().enumerate() {
+            self.runs(number, room.copied, READ_MARK, |run| {
+                room.data_of(run).fill_from(run.start)
+            });
+        }
+    }
+}
