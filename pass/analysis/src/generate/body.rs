@@ -31,45 +31,7 @@ struct Body<'p> {
 }
 
 impl Body<'_> {
-    fn watch(&self, c: &mut Copier, place: Place) {
-        let (b, Helper::Watch(_, watches)) = (c.b, &self.strategy.helper) else {
-            return;
-        };
-        for Watch {
-            span,
-            written,
-            check,
-        } in watches.iter().filter(|watch| watch.span.place == place)
-        {
-            let written = b.on_entry(|| Range::read(b, c.params.whole, *written));
-            with_range(c, span, |_, read| {
-                // One comparison finds whether two ranges meet.
-                let reach = b.add(b.sub(written.hi, written.lo), b.sub(read.hi, read.lo));
-                let meets = match span.size {
-                    Size::Fixed(_) if span.sweeps.is_empty() => b.cmp(
-                        b.sub(b.sub(read.hi, 1), written.lo),
-                        Pred::ULT,
-                        b.sub(reach, 1),
-                    ),
-                    _ => b.not(read.is_apart(b, written)),
-                };
-                b.seldom(meets, || b.give(*check as i64 + 1));
-            });
-        }
-    }
-}
-
-impl Hooks for Body<'_> {
-    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
-        self.watch(c, Place::Before(inst));
-        self.terms.iter().for_each(|terms| terms.note(c, inst));
-        self.prefetches
-            .iter()
-            .for_each(|prefetches| prefetches.before(c, inst));
-        false
-    }
-
-    fn address(&mut self, c: &mut Copier, inst: Value, at: usize, address: Reg) -> Reg {
+    fn redirect(&self, c: &mut Copier, inst: Value, at: usize, address: Reg) -> Reg {
         let (b, nest, extra) = (c.b, &c.plan.nest, c.params.extra);
         let own = c.g[inst].args[at];
         let access = nest.accesses.iter().find(|access| {
@@ -114,6 +76,53 @@ impl Hooks for Body<'_> {
             }
             (Some(_), None) => address,
         }
+    }
+
+    fn watch(&self, c: &mut Copier, place: Place) {
+        let (b, Helper::Watch(_, watches)) = (c.b, &self.strategy.helper) else {
+            return;
+        };
+        for Watch {
+            span,
+            written,
+            check,
+        } in watches.iter().filter(|watch| watch.span.place == place)
+        {
+            let written = b.on_entry(|| Range::read(b, c.params.whole, *written));
+            with_range(c, span, |_, read| {
+                // One comparison finds whether two ranges meet.
+                let reach = b.add(b.sub(written.hi, written.lo), b.sub(read.hi, read.lo));
+                let meets = match span.size {
+                    Size::Fixed(_) if span.sweeps.is_empty() => b.cmp(
+                        b.sub(b.sub(read.hi, 1), written.lo),
+                        Pred::ULT,
+                        b.sub(reach, 1),
+                    ),
+                    _ => b.not(read.is_apart(b, written)),
+                };
+                b.seldom(meets, || b.give(*check as i64 + 1));
+            });
+        }
+    }
+}
+
+impl Hooks for Body<'_> {
+    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
+        self.watch(c, Place::Before(inst));
+        self.terms.iter().for_each(|terms| terms.note(c, inst));
+        if let Some(prefetches) = &self.prefetches {
+            let private = |c: &mut Copier, cursor, address| self.redirect(c, cursor, 0, address);
+            prefetches.before(
+                c,
+                inst,
+                (self.variant.memory == Memory::Private).then_some(&private),
+            );
+        }
+        false
+    }
+
+    fn address(&mut self, c: &mut Copier, inst: Value, at: usize, address: Reg) -> Reg {
+        self.redirect(c, inst, at, address)
     }
 
     fn block_end(&mut self, c: &mut Copier, block: Block) {

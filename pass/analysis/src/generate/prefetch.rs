@@ -13,6 +13,23 @@ const STREAM_BYTES_AHEAD: i64 = 1024;
 /// For each of the plan's prefetches, the address of the last index that the chunk reads.
 pub struct Prefetches(Vec<Reg>);
 
+type Redirect<'r> = dyn Fn(&mut Copier, Value, Reg) -> Reg + 'r;
+
+/// A value as it would be with another index.
+fn with_index(c: &mut Copier, value: Value, index: Value, other: Reg) -> Reg {
+    if value == index {
+        return other;
+    } else if !c.g.defines(c.plan.nest.top, value) {
+        return c.value(value);
+    }
+    let args: Vec<_> = c.g[value]
+        .args
+        .iter()
+        .map(|&arg| with_index(c, arg, index, other))
+        .collect();
+    c.like(value, &args)
+}
+
 impl Prefetches {
     pub fn new(c: &mut Copier) -> Prefetches {
         let (b, g, plan) = (c.b, c.g, c.plan);
@@ -36,28 +53,37 @@ impl Prefetches {
                     );
                     b.add(
                         c.poly(first),
-                        b.mul(b.sub(end, 1), i64::from(g[prefetch.index.value].ty.bytes())),
+                        b.mul(b.sub(end, 1), i64::from(g[prefetch.index].ty.bytes())),
                     )
                 }
             });
         Prefetches(limits.collect())
     }
 
-    pub fn before(&self, c: &mut Copier, inst: Value) {
+    /// `private` gives the address of a cursor in the thread's copy, if the body has copies. Only
+    /// accesses through cursors are then prefetched.
+    pub fn before(&self, c: &mut Copier, inst: Value, private: Option<&Redirect>) {
         let (b, g) = (c.b, c.g);
-        for (prefetch, &limit) in c
-            .plan
-            .rewrites
-            .prefetches
-            .iter()
-            .zip(&self.0)
-            .filter(|(prefetch, _)| prefetch.index.value == inst)
+        for (prefetch, &limit) in
+            c.plan
+                .rewrites
+                .prefetches
+                .iter()
+                .zip(&self.0)
+                .filter(|(prefetch, _)| {
+                    prefetch.index == inst && prefetch.is_by_cursor() == private.is_some()
+                })
         {
             let (ty, own) = (g[inst].ty, b.to_word(c.value(g[inst].args[0])));
             let ahead = b.add(own, INDICES_AHEAD * i64::from(ty.bytes()));
             let index = b.load(ty, b.select(b.cmp(ahead, Pred::SLE, limit), ahead, own));
+            let subscript = private.map_or(index, |private| {
+                let cursor = prefetch.subscript.value;
+                let address = with_index(c, g[cursor].args[0], inst, index);
+                b.load(g[cursor].ty, private(c, cursor, address))
+            });
             let offset = b.mul(
-                b.convert(b.freeze(index), Ty::WORD, prefetch.index.sign()),
+                b.convert(b.freeze(subscript), Ty::WORD, prefetch.subscript.sign()),
                 c.poly(&prefetch.slope),
             );
             b.emit(

@@ -88,8 +88,10 @@ impl Variant {
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
             tunings.extend(
-                (!rewrites.prefetches.is_empty()
-                    && memory == Memory::Shared
+                (rewrites
+                    .prefetches
+                    .iter()
+                    .any(|own| own.is_by_cursor() == (memory == Memory::Private))
                     && strategy.kind != Kind::Watched)
                     .then_some(Tuning::Prefetch),
             );

@@ -3,16 +3,23 @@
 //! A prefetch cannot fault, but the index that it is worked out from is a real load. So it looks
 //! ahead only as far as the last index that the chunk is sure to read.
 
+use super::Plan;
 use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::poly::{Leaf, Poly};
+use compass_abi::Role;
 
 /// The most accesses of a nest that are prefetched.
 const MAX_PREFETCHES: usize = 4;
+/// The most instructions between an index and the cursor that it chooses.
+const MAX_KEY_INSTS: usize = 12;
 
-/// An access to `base + slope * index`, where the indices are read one after another.
+/// An access to `base + slope * subscript`, where the subscript follows from indices that are read
+/// one after another.
 pub struct Prefetch {
-    pub index: Leaf,
+    pub index: Value,
+    /// The index itself, or a cursor that is chosen by it.
+    pub subscript: Leaf,
     pub base: Poly,
     pub slope: Poly,
     pub limit: Limit,
@@ -32,15 +39,20 @@ pub enum Limit {
 }
 
 impl Prefetch {
-    pub fn all(g: &Graph, nest: &Nest) -> Vec<Prefetch> {
+    pub fn is_by_cursor(&self) -> bool {
+        self.subscript.value != self.index
+    }
+
+    pub fn all(g: &Graph, plan: &Plan) -> Vec<Prefetch> {
+        let nest = &plan.nest;
         let mut found: Vec<Prefetch> = Vec::new();
         for new in nest
             .accesses
             .iter()
-            .filter_map(|access| Prefetch::of(g, nest, access))
+            .filter_map(|access| Prefetch::of(g, plan, access))
         {
             if !found.iter().any(|old| {
-                (old.index, &old.slope) == (new.index, &new.slope)
+                (old.subscript, &old.slope) == (new.subscript, &new.slope)
                     && old.base.plus(&new.base, -1).as_constant().is_some()
             }) {
                 found.push(new);
@@ -50,15 +62,21 @@ impl Prefetch {
         found
     }
 
-    fn of(g: &Graph, nest: &Nest, access: &Access) -> Option<Prefetch> {
-        let index = access
+    fn of(g: &Graph, plan: &Plan, access: &Access) -> Option<Prefetch> {
+        let nest = &plan.nest;
+        let mut leaves = access
             .form
             .leaves()
-            .find(|leaf| g.defines(nest.top, leaf.value) && nest.relied.contains(&leaf.value))?;
-        let (rest, slope) = access.form.split(index.value)?;
-        let block = g.block_of(index.value);
+            .filter(|leaf| g.defines(nest.top, leaf.value));
+        let (subscript, index) =
+            leaves.find_map(|leaf| match nest.relied.contains(&leaf.value) {
+                true => Some((leaf, leaf.value)),
+                false => Some((leaf, cursor_key(g, plan, leaf.value)?)),
+            })?;
+        let (rest, slope) = access.form.split(subscript.value)?;
+        let block = g.block_of(index);
         let of = g[block].owner?;
-        let address = nest.forms.of(g, g[index.value].args[0]);
+        let address = nest.forms.of(g, g[index].args[0]);
         let (start, stride) = address.affine_in(g, of)?;
         // The start of a row that inner loops walk along is enough.
         let inner = g
@@ -67,7 +85,7 @@ impl Prefetch {
         let base = inner
             .into_iter()
             .try_fold(rest, |base, inner| Some(base.split(g[inner].counter)?.0))?;
-        let width = i64::from(g[index.value].ty.bytes());
+        let width = i64::from(g[index].ty.bytes());
         let fixed = !base.varies_in(g, nest.top)
             && !slope.varies_in(g, nest.top)
             && nest.side_exits.is_empty();
@@ -81,11 +99,33 @@ impl Prefetch {
         };
         Some(Prefetch {
             index,
+            subscript,
             base,
             slope,
             limit,
         })
     }
+}
+
+/// If the value is a cursor that is read for every index, and depends on that alone: the index.
+fn cursor_key(g: &Graph, plan: &Plan, cursor: Value) -> Option<Value> {
+    let nest = &plan.nest;
+    let access = nest.accesses.iter().find(|access| access.inst == cursor)?;
+    let mut arrays = plan.strategies.iter().flat_map(|strategy| &strategy.arrays);
+    arrays.find(|array| array.role == Role::Cursor && array.array == access.array)?;
+    let (mut work, mut found) = (vec![access.address], None);
+    for _ in 0..MAX_KEY_INSTS {
+        let Some(value) = work.pop() else {
+            return found.filter(|&index: &Value| g[index].block == g[cursor].block);
+        };
+        let inst = &g[value];
+        match inst.op.is_pure() && inst.flags.contains(Flags::SAFE) {
+            true => work.extend(inst.args.iter().filter(|&&arg| g.defines(nest.top, arg))),
+            false if nest.relied.contains(&value) && *found.get_or_insert(value) == value => {}
+            false => return None,
+        }
+    }
+    None
 }
 
 /// The limit for a loop over `k` from `p[i]` to `p[i + 1]` that runs whenever that range is not

@@ -67,7 +67,7 @@ impl Rewrites {
                 self.ragged.extend(ragged.map(|ragged| (inner, ragged)));
             }
         }
-        self.prefetches = Prefetch::all(g, nest);
+        self.prefetches = Prefetch::all(g, plan);
         self
     }
 
