@@ -56,7 +56,7 @@ impl Body<'_> {
                         b.read(Ty::WORD, c.params.whole, array.hull),
                     )
                 });
-                b.offset(copy, b.sub(b.to_word(address), first))
+                c.relocate(address, array.array, [copy, first])
             }
             (Some(nowhere), Some((_, number))) => {
                 let owns = b.cmp(

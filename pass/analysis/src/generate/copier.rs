@@ -243,6 +243,18 @@ impl<'a> Copier<'a> {
         })
     }
 
+    /// An address in a copy of an array, where `copy` stands for the address `first`. Both must be
+    /// known on entry. The array's own start moves instead if it is fixed, which costs nothing.
+    pub fn relocate(&mut self, address: Reg, array: Value, [copy, first]: [Reg; 2]) -> Reg {
+        let b = self.b;
+        let start = match self.g.defines(self.plan.nest.top, array) {
+            true => first,
+            false => b.on_entry(|| b.to_word(self.value(array))),
+        };
+        let moved = b.on_entry(|| b.offset(copy, b.sub(start, first)));
+        b.offset(moved, b.sub(b.to_word(address), start))
+    }
+
     /// An induction variable's value after so many iterations, given its first.
     pub fn advance(&mut self, induction: &Induction, first: Reg, count: Reg) -> Reg {
         let b = self.b;

@@ -106,10 +106,10 @@ impl Hooks for Replay<'_> {
             return address;
         };
         let (b, pane) = (c.b, Fields::of(c, number));
-        let [data, start] = b.on_entry(|| {
+        let ends = b.on_entry(|| {
             [offset_of!(Pane, data), offset_of!(Pane, open)].map(|field| pane.get(field))
         });
-        b.offset(b.sub(data, start), b.to_word(address))
+        c.relocate(address, self.arrays[number].array, ends)
     }
 
     fn hints(&self, _: &Copier, _: Loop) -> Hints {
