@@ -1,4 +1,4 @@
-// Rows that steer by their workspaces. A forced run tries a call out, and replays the next.
+// Rows that steer by their workspaces. A forced run makes a trial of each new pattern, and replays it.
 // RUN: %same -g %s | FileCheck %s
 #include "Inputs/cases.h"
 
@@ -11,8 +11,8 @@ static double sum[N], out[MOST];
 
 APART void stamps(int n, const int *ptr, const int *col, const double *val, const int *start,
                   int *mark, double *sum, int *out_col, double *out) {
-  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Scheduled: threads work on copies
-  // CHECK-DAG: :[[@LINE+1]]: parallel=4 serial=2 guards-failed=2 bodies=original,replayed,sandboxed
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Scheduled: each thread has its own workspace
+  // CHECK-DAG: :[[@LINE+1]]: parallel=4 serial=2 guards-failed=2 bodies=original,sandboxed
   for (int i = 0; i < n; i++) {
     int end = start[i];
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
@@ -34,7 +34,7 @@ APART int positions(int n, const int *ptr, const int *col, const double *val, in
                     int *where, int *out_col, double *out) {
   int count = 0;
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}is guessed and then checked
-  // CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=1 guards-failed=1 bodies=original,replayed,sandboxed
+  // CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=1 guards-failed=1 bodies=original,sandboxed
   for (int i = 0; i < n; i++) {
     int first = start[i] = count;
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
@@ -52,7 +52,7 @@ APART int positions(int n, const int *ptr, const int *col, const double *val, in
 
 APART void resets(int n, const int *ptr, const int *col, const double *val, const int *start,
                   const int *out_col, double *sum, double *out) {
-  // CHECK-DAG: :[[@LINE+1]]: parallel=5 serial=0 {{.*}}bodies=replayed,sandboxed,wavefront
+  // CHECK-DAG: :[[@LINE+1]]: parallel=5 serial=0 {{.*}}bodies=sandboxed,wavefront
   for (int i = 0; i < n; i++) {
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
       for (int j = ptr[col[k]]; j < ptr[col[k] + 1]; j++)

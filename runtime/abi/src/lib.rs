@@ -158,8 +158,8 @@ pub enum Kind {
     Owned,
     /// Blocks wait for those that they depend on. The helper reports their accesses to the arrays.
     Wavefront,
-    /// Threads run their parts with no guard, and write only to copies. `extra` is a [`Pane`] for
-    /// each of the arrays. The helper is a body that makes no test, for replaying a call.
+    /// There is no guard. The body makes a trial of some iterations, and writes only to copies. The
+    /// helper runs them for real. For both, `extra` is a [`Pane`] for each of the arrays.
     Sandboxed,
 }
 
@@ -244,7 +244,7 @@ pub struct Pane {
 /// An element was read before the thread wrote it.
 pub const READ_MARK: u8 = 1;
 pub const WRITTEN_MARK: u8 = 2;
-/// What was last written to an element that is also read may be different in a replay.
+/// A trial does not know what was last written to the element.
 pub const DATA_MARK: u8 = 4;
 
 /// For each array, where this thread keeps the first byte of its hull.

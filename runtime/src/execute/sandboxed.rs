@@ -1,4 +1,4 @@
-//! Runs a loop's parts on trial, each in a [`Sandbox`], and keeps what they did if it was right.
+//! Makes a trial of a loop's parts, each in a [`Sandbox`], and replays it for real if it was right.
 //!
 //! A running total starts each part where it did in the last call. If that guess is wrong, the trial
 //! has shown how far each part moves it, and is made once more.
@@ -8,7 +8,7 @@ use super::{Grid, Job, Totals, Worker, part};
 use crate::generated::{Extra, Plan, Records};
 use crate::profile::{self, Phase};
 use crate::sandbox::replay::{self, Steering};
-use crate::sandbox::{self, Finding, Sandbox};
+use crate::sandbox::{self, Fault, Sandbox};
 use crate::schedule::in_parts;
 use crate::settings;
 use compass_abi::{Program, Role};
@@ -30,7 +30,7 @@ fn running_totals(plan: Plan) -> impl Iterator<Item = (usize, u64)> {
 pub struct Trials {
     parts: Vec<Mutex<Sandbox>>,
     last: Option<(Shape, Steering)>,
-    /// Whether that trial has been replayed.
+    /// Whether that trial has served a second call.
     has_paid: bool,
 }
 
@@ -60,14 +60,14 @@ impl Parts<'_> {
         Shape(self.job.call.key().to_vec(), ends.collect())
     }
 
-    /// Runs each part once, with the body for replays if it is given. Returns the code of the check
+    /// Runs each part once: on trial, or for real with the given body. Returns the code of the check
     /// that made one give up.
-    fn run(self, sandboxes: &[Mutex<Sandbox>], replay: Option<Program>, totals: &Totals) -> u64 {
+    fn run(self, sandboxes: &[Mutex<Sandbox>], replay: Option<(Program, &Totals)>) -> u64 {
         let (job, failed) = (self.job, AtomicU64::new(0));
-        totals.errno.store(0, Relaxed);
-        totals.busy.store(0, Relaxed);
+
         in_parts(self.count(), |own| {
-            let (mut sandbox, mut worker) = (sandboxes[own].lock().ok()?, Worker::new(job, totals));
+            let mut sandbox = sandboxes[own].lock().ok()?;
+            let mut worker = replay.map(|(body, totals)| (body, Worker::new(job, totals)));
             match replay {
                 Some(_) => sandbox.refresh(),
                 None => sandbox.reset(copy_limit(job)),
@@ -77,17 +77,16 @@ impl Parts<'_> {
                 let record = self.records.get(chunk);
                 running_totals(job.plan)
                     .for_each(|(at, slot)| record.set(slot, sandbox.totals[at][1]));
-                worker.run_with(self.grid.range(chunk), |body, range| {
-                    match job.call.run(
-                        replay.unwrap_or(body),
-                        range,
-                        record,
-                        Extra::Sandbox(&mut sandbox),
-                    ) {
+                let (range, extra) = (self.grid.range(chunk), Extra::Sandbox(&mut sandbox));
+                match &mut worker {
+                    Some((body, worker)) => worker.run_with(range, |_, range| {
+                        _ = job.call.run(*body, range, record, extra)
+                    }),
+                    None => match job.call.run(job.plan.body(0), range, record, extra) {
                         0 => {}
                         code => failed.store(code, Relaxed),
-                    }
-                });
+                    },
+                }
                 running_totals(job.plan)
                     .for_each(|(at, slot)| sandbox.totals[at][1] = record.get(slot));
             }
@@ -122,8 +121,8 @@ impl Trials {
             .collect()
     }
 
-    /// `None` unless the parts did what the original loop would have. Nothing of the program's changes.
-    fn try_out(&mut self, parts: Parts, totals: &Totals) -> Option<Finding> {
+    /// `None` unless the parts do what the original loop would. Nothing of the program's changes.
+    fn try_out(&mut self, parts: Parts) -> Option<()> {
         let Job { call, plan, .. } = parts.job;
         self.last = None;
         while self.parts.len() < parts.count() {
@@ -132,17 +131,17 @@ impl Trials {
         }
         let mut failure = "a running total is where its guess put it";
         for _ in 0..2 {
-            let code = parts.run(&self.parts, None, totals);
+            let code = parts.run(&self.parts, None);
             let mut sandboxes = self.opened(parts);
             if code != 0 {
                 failure = call.of.check(code);
                 break;
             }
             if correct_guesses(plan, &mut sandboxes) {
-                failure = match sandbox::judge(&shared(&sandboxes)) {
-                    Finding::Overlap => "the arrays that threads copy overlap no others",
-                    Finding::StaleRead => "no thread reads what an earlier one changes",
-                    right => return Some(right),
+                failure = match sandbox::find_fault(&shared(&sandboxes)) {
+                    Some(Fault::Overlap) => "the arrays that threads copy overlap no others",
+                    Some(Fault::StaleRead) => "no thread reads what an earlier one changes",
+                    None => return Some(()),
                 };
                 break;
             }
@@ -154,7 +153,7 @@ impl Trials {
 
     /// Whether a trial succeeds. It is not kept.
     pub fn rehearse(&mut self, parts: Parts) -> bool {
-        self.try_out(parts, &Totals::default()).is_some()
+        self.try_out(parts).is_some()
     }
 
     /// Whether a trial now would be the first, or would follow one that was of use.
@@ -165,35 +164,31 @@ impl Trials {
     pub(super) fn run(&mut self, parts: Parts, totals: &Totals) -> Option<&'static str> {
         let (shape, replay) = (parts.shape(), parts.job.plan.helper()?);
         let repeats = |(own, steering): &(Shape, Steering)| *own == shape && steering.is_current();
-        let is_replay = self.last.as_ref().is_some_and(repeats);
-        profile::phase(Phase::Executor);
-        if is_replay {
+        self.has_paid = self.last.as_ref().is_some_and(repeats);
+        if self.has_paid {
             profile::guard_reused();
-            parts.run(&self.parts, Some(replay), totals);
-        } else if self.try_out(parts, totals)? == Finding::Right && settings::get().reuse {
+        } else {
             profile::phase(Phase::Inspector);
-            self.last =
-                Steering::of(&shared(&self.opened(parts))).map(|steering| (shape, steering));
-        }
-        profile::phase(Phase::Merge);
-        let prepares = !is_replay && self.last.is_some();
-        let mut sandboxes = self.opened(parts);
-        let bytes =
-            |sandboxes: &[&mut Sandbox]| sandboxes.iter().map(|own| own.bytes()).sum::<u64>();
-        profile::scratch(bytes(&sandboxes) as usize);
-        sandbox::commit(&shared(&sandboxes));
-        if prepares {
+            self.try_out(parts)?;
+            profile::guard_passed();
+            let mut sandboxes = self.opened(parts);
+            let steering = settings::get()
+                .reuse
+                .then(|| Steering::of(&shared(&sandboxes)));
             replay::prepare(&mut sandboxes);
+            self.last = steering.flatten().map(|steering| (shape, steering));
         }
-        if bytes(&sandboxes) > MAX_KEPT_BYTES {
+        profile::phase(Phase::Executor);
+        parts.run(&self.parts, Some((replay, totals)));
+        profile::phase(Phase::Merge);
+        let mut sandboxes = self.opened(parts);
+        sandbox::commit(&shared(&sandboxes));
+        let bytes: u64 = sandboxes.iter().map(|own| own.bytes()).sum();
+        profile::scratch(bytes as usize);
+        if bytes > MAX_KEPT_BYTES {
             sandboxes.iter_mut().for_each(|own| own.release());
             self.last = None;
         }
-        self.has_paid = is_replay;
-        if is_replay {
-            return Some("replayed");
-        }
-        profile::guard_passed();
         Some("sandboxed")
     }
 }

@@ -7,7 +7,7 @@
 pub mod replay;
 mod settle;
 
-pub use settle::{Finding, commit, judge};
+pub use settle::{Fault, commit, find_fault};
 
 use crate::generated::{Bytes, PAGE, Span};
 use compass_abi::{Array, MAX_PANES, Pane, Role};
@@ -84,14 +84,28 @@ impl Sandbox {
     /// Makes a pane hold the elements from one address to another, if that is safe.
     pub fn widen(&mut self, number: usize, first: u64, last: u64) -> Option<()> {
         let (room, pane) = (&mut self.rooms[number], &mut self.panes[number]);
-        let Array { role, width, .. } = self.arrays[number];
+        let Array {
+            role,
+            width,
+            steers,
+            ..
+        } = self.arrays[number];
         (PAGE <= first && first <= last && last < HIGHEST_ADDRESS).then_some(())?;
         let pages = Span {
             start: first / PAGE * PAGE,
             end: (last + width).next_multiple_of(PAGE),
         };
         if role == Role::Input {
-            room.probe(pages, INPUT_FACTOR.saturating_mul(self.limit))?;
+            match steers {
+                // A trial does not load it.
+                0 => {
+                    room.probed = Span {
+                        start: PAGE,
+                        end: HIGHEST_ADDRESS + PAGE,
+                    }
+                }
+                _ => room.probe(pages, INPUT_FACTOR.saturating_mul(self.limit))?,
+            }
             pane.readable = [room.probed.start, room.probed.len() - width + 1];
             if pane.open[1] == 0 {
                 pane.open[0] = first;
@@ -100,8 +114,8 @@ impl Sandbox {
         }
         let (old, new) = grown(room.copied, pages);
         (first.is_multiple_of(width) && new.len() <= self.limit).then_some(())?;
-        room.make_space(old, new, width)?;
-        if role != Role::Output {
+        room.make_space(old, new, width, role != Role::Output)?;
+        if steers != 0 {
             room.probe(new, u64::MAX)?;
             for added in added(old, new) {
                 room.data_of(added).fill_from(added.start);
@@ -174,7 +188,7 @@ impl Room {
     }
 
     /// Moves the copy of `old`, if there is no room around it for `new`.
-    fn make_space(&mut self, old: Span, new: Span, width: u64) -> Option<()> {
+    fn make_space(&mut self, old: Span, new: Span, width: u64, has_data: bool) -> Option<()> {
         if old.is_empty() {
             self.origin = new.start.wrapping_sub(self.anchor);
         }
@@ -205,7 +219,9 @@ impl Room {
             probed: self.probed,
             copied: self.copied,
         };
-        moved.data_of(old).fill_from(self.data_of(old).start);
+        if has_data {
+            moved.data_of(old).fill_from(self.data_of(old).start);
+        }
         (moved.marks_of(old, width)).fill_from(self.marks_of(old, width).start);
         *self = moved;
         Some(())

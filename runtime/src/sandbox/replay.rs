@@ -1,4 +1,4 @@
-//! Running a call again as a trial ran it, without the trial's tests.
+//! Running a call as a trial ran it, without the trial's tests.
 //!
 //! If the values from the function are the same, and so is all memory that the trial steered by,
 //! then each part takes the same path through the same addresses. So the trial's marks and its
@@ -24,7 +24,7 @@ fn is_unshared(parts: &[&Sandbox], number: usize) -> bool {
 }
 
 impl Steering {
-    /// Must come before the trial is written back. `None` if memory is short.
+    /// Must come before the trial's first replay. `None` if memory is short.
     pub fn of(parts: &[&Sandbox]) -> Option<Steering> {
         let mut spans = Vec::new();
         for (number, array) in parts[0].arrays.iter().enumerate() {
@@ -56,7 +56,7 @@ impl Steering {
     }
 }
 
-/// Gives up the copies that a replay does without. Must come after the trial is written back.
+/// Gives up the copies that a replay does without.
 pub fn prepare(parts: &mut [&mut Sandbox]) {
     for number in 0..parts[0].arrays.len() {
         let shared: Vec<_> = parts.iter().map(|own| &**own).collect();

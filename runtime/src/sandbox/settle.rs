@@ -1,4 +1,4 @@
-//! Whether parts that ran at once did what they would have done in order, and writing them back.
+//! Whether parts that run at once do what they would in order, and writing their copies back.
 //!
 //! Take the first read, in the original order, that gave a part a value which matters and is not
 //! the true one. All before it is as in the original. So an earlier write went to its address:
@@ -17,14 +17,9 @@ const BLOCK: usize = 64;
 /// Each thread that writes back has at least this many bytes.
 const LEAST_SHARE: u64 = 64 << 10;
 
-/// What a trial comes to, best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finding {
-    Right,
-    /// Only because some data happened to come back to what it was.
-    RightThisTime,
-    StaleRead,
+pub enum Fault {
     Overlap,
+    StaleRead,
 }
 
 impl Sandbox {
@@ -69,37 +64,38 @@ pub(super) fn hull(parts: &[&Sandbox], number: usize) -> Option<Span> {
     hulls.reduce(Span::union)
 }
 
-pub fn judge(parts: &[&Sandbox]) -> Finding {
+pub fn find_fault(parts: &[&Sandbox]) -> Option<Fault> {
     let count = parts[0].arrays.len();
     let hulls: Vec<_> = (0..count).map(|number| hull(parts, number)).collect();
     let copies = (0..count).filter(|&number| parts[0].is_copy(number));
     let meets =
         |own: usize, other: usize| hulls[own]?.shared(hulls[other].filter(|_| own != other)?);
     if (copies.clone()).any(|own| (0..count).any(|other| meets(own, other).is_some())) {
-        return Finding::Overlap;
+        return Some(Fault::Overlap);
     }
-    let check = |later: usize, earlier: usize| {
+    let is_fresh = |later: usize, earlier: usize| {
         let pair = [parts[earlier], parts[later]];
-        let own = |number: usize| by_width!(pair[0].arrays[number].width, compare(pair, number));
-        copies.clone().map(own).max()
+        let is_stale =
+            |number: usize| by_width!(pair[0].arrays[number].width, saw_stale(pair, number));
+        !copies.clone().any(is_stale)
     };
-    let findings = in_parts(parts.len() - 1, |own| {
+    let check = |own: usize| {
         (0..=own)
-            .filter_map(|earlier| check(own + 1, earlier))
-            .max()
-    });
-    findings.map_or(Finding::StaleRead, |all| {
-        all.into_iter().max().unwrap_or(Finding::Right)
-    })
+            .all(|earlier| is_fresh(own + 1, earlier))
+            .then_some(())
+    };
+    in_parts(parts.len() - 1, check)
+        .is_none()
+        .then_some(Fault::StaleRead)
 }
 
-/// Whether the later part read an element that the earlier one changed in a way that matters.
-fn compare<T: Element>([earlier, later]: [&Sandbox; 2], number: usize) -> Finding {
+/// Whether the later part read an element that the earlier one may change in a way that matters.
+fn saw_stale<T: Element>([earlier, later]: [&Sandbox; 2], number: usize) -> bool {
     let Some(shared) = earlier.rooms[number]
         .copied
         .shared(later.rooms[number].copied)
     else {
-        return Finding::Right;
+        return false;
     };
     let least = match later.arrays[number].role {
         Role::Marker => later.panes[number].least,
@@ -112,27 +108,24 @@ fn compare<T: Element>([earlier, later]: [&Sandbox; 2], number: usize) -> Findin
         seen != left && T::signed(seen).max(T::signed(left)) >= least
     };
     let [written, read] = [earlier, later].map(|own| own.marks(number, shared));
+    // Where data was not copied, nothing has yet shown that the program's own can be read.
+    let is_readable = std::cell::LazyCell::new(|| shared.is_readable());
     let meet =
         |(written, read): (&u8, &u8)| (written & WRITTEN_MARK != 0) & (read & READ_MARK != 0);
     let blocks = written
         .contents()
         .chunks(BLOCK)
         .zip(read.contents().chunks(BLOCK));
-    let mut finding = Finding::Right;
-    for ((written, read), first) in blocks.zip((0..).step_by(BLOCK)) {
-        let cells = || written.iter().zip(read);
-        if !cells().fold(false, |any, marks| any | meet(marks)) {
-            continue;
-        }
-        for ((mark, _), cell) in cells().zip(first..).filter(|&(marks, _)| meet(marks)) {
-            if matters(cell) {
-                return Finding::StaleRead;
-            } else if mark & DATA_MARK != 0 {
-                finding = Finding::RightThisTime;
-            }
-        }
-    }
-    finding
+    blocks
+        .zip((0..).step_by(BLOCK))
+        .any(|((written, read), first)| {
+            let cells = || written.iter().zip(read);
+            let mut met = cells().zip(first..).filter(|&(marks, _)| meet(marks));
+            cells().fold(false, |any, marks| any | meet(marks))
+                && met.any(|((mark, _), cell)| {
+                    mark & DATA_MARK != 0 || !*is_readable || matters(cell)
+                })
+        })
 }
 
 /// Each thread takes a stretch of every array, and writes the parts' elements there in order.

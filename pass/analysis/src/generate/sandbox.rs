@@ -1,4 +1,4 @@
-//! A body that can do no harm, whatever it reads: see [`Sandbox`].
+//! A trial, which can do no harm whatever it reads, and its replay: see [`Sandbox`].
 
 use super::bounds::swept;
 use super::builder::Builder;
@@ -194,6 +194,21 @@ impl Confined<'_> {
         }
     }
 
+    /// Whether an instruction only moves or computes data, which a trial does without. It does store
+    /// constants, to see whether a workspace is reset.
+    fn is_data(&self, g: &Graph, inst: Value) -> bool {
+        match g[inst].op {
+            Op::Load { .. } | Op::Math => !self.sandbox.steering.contains(&inst),
+            Op::Store { .. } => {
+                let array = &self.arrays[self.sandbox.panes[&inst]];
+                !array.steers
+                    && (array.role == Role::Output
+                        || !matches!(g[g[inst].args[1]].op, Op::Int(_) | Op::Constant))
+            }
+            _ => false,
+        }
+    }
+
     fn burn(&self, b: &Builder, iterations: Reg) {
         b.seldom(b.cmp(b.get(self.fuel), Pred::ULT, iterations), || {
             b.give(self.sandbox.check as i64 + 1)
@@ -203,10 +218,20 @@ impl Confined<'_> {
 }
 
 impl Hooks for Confined<'_> {
-    /// A counted loop ends by its counter, so that it keeps to its spans even if its variable wraps.
+    /// Of data, only the addresses matter. A counted loop ends by its counter, so that it keeps to its spans even if its variable wraps.
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.at(c, Place::Before(inst));
         let (b, g, nest) = (c.b, c.g, &c.plan.nest);
+        if self.is_data(g, inst) {
+            if g[inst].op != Op::Math {
+                let address = c.value(g[inst].args[0]);
+                self.address(c, inst, 0, address);
+            }
+            c.map.extend(
+                (g[inst].ty != Ty::Void).then(|| (inst, b.emit(Action::Poison, g[inst].ty, &[]))),
+            );
+            return true;
+        }
         let mut inner = (g.loops_around(g.block_of(inst))).take_while(|&of| of != nest.top);
         let ended = inner.find_map(|of| {
             let (last, (test, stays)) = (nest.exact_last(g, of)?, nest.trips[&of].compare);
@@ -251,14 +276,13 @@ impl Hooks for Confined<'_> {
         let byte = Ty::Int(8);
         let new = match (g[inst].op.is_store(), role) {
             (true, Role::Output) => b.int(byte, WRITTEN_MARK.into()),
-            (true, _) if self.arrays[number].steers => {
-                b.or(b.load(byte, mark), i64::from(WRITTEN_MARK))
+            (true, _) if self.is_data(g, inst) => {
+                b.or(b.load(byte, mark), i64::from(WRITTEN_MARK | DATA_MARK))
             }
-            (true, _) if matches!(g[g[inst].args[1]].op, Op::Int(_) | Op::Constant) => b.or(
+            (true, _) => b.or(
                 b.and(b.load(byte, mark), i64::from(READ_MARK)),
                 i64::from(WRITTEN_MARK),
             ),
-            (true, _) => b.or(b.load(byte, mark), i64::from(WRITTEN_MARK | DATA_MARK)),
             (false, _) => b.bin(Bin::UMax, b.load(byte, mark), i64::from(READ_MARK)),
         };
         b.op(Op::Store { align: 1 }, Ty::Void, &[mark, new]);

@@ -119,7 +119,7 @@ impl Variant {
         match (self.memory, self.tuning) {
             (Memory::Masked, _) => "masked",
             (Memory::Replay, _) => "replay",
-            (Memory::Sandbox, _) => "sandboxed",
+            (Memory::Sandbox, _) => "trial",
             (_, Tuning::Plain) => "plain",
             (_, Tuning::Rolled) => "rolled",
             (_, Tuning::Prefetch) => "prefetch",

@@ -192,7 +192,7 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
         ways.extend(match strategy.kind {
             Kind::Owned => Some("each thread updates its own elements in order"),
             Kind::Sandboxed => {
-                Some("threads work on copies, which are kept if none saw a stale value")
+                Some("each thread has its own workspace, once a trial shows that it may")
             }
             Kind::Wavefront => Some("blocks wait for those that they depend on"),
             _ => None,

@@ -1,13 +1,13 @@
 //! The strategy for a loop that steers by what it writes, as a row does by its workspace.
 //!
-//! No inspector can look ahead of such a loop, so threads run it on trial. Each takes a part of the
-//! iterations, and writes only to copies. It reads the program's memory only where that is known to
-//! be readable, and gives up if an iteration goes on too long, so no stale value can do harm. The
-//! runtime then finds whether any part saw something other than it would have in order, and only if
-//! none did are the copies written back.
+//! No ordinary inspector can look ahead of such a loop, so threads make a *trial* of it. Each takes a
+//! part of the iterations, works out only what addresses and branches depend on, and writes only to
+//! copies. It reads the program's memory only where that is known to be readable, and gives up if
+//! an iteration goes on too long, so no stale value can do harm. The runtime then finds whether any
+//! part would see something other than it does in order.
 //!
-//! While all that the loop steers by stays as it was in a trial, so does every address. Such a call
-//! is a *replay*, which needs no test.
+//! If none would, the parts *replay* the trial for real, with no test. They can do so in later calls
+//! too, while all that the loop steers by stays as it was.
 
 use super::conflicts::Conflict;
 use super::strategy::Planner;
@@ -18,7 +18,7 @@ use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::span::{Place, Reach, Span};
 use compass_abi::{Kind, MAX_PANES, Role};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How a body's accesses are confined. A pane is a position in the strategy's list of arrays.
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub struct Sandbox {
     /// The pane of each of those reads.
     pub spanned: BTreeMap<Value, usize>,
     pub thresholds: Vec<(Threshold, usize)>,
+    /// The loads, stores and calls that a trial must really make.
+    pub steering: BTreeSet<Value>,
     /// The check that fails when a body gives up.
     pub check: usize,
 }
@@ -139,13 +141,21 @@ impl Sandbox {
     }
 
     /// Finds the arrays that addresses, branches and running totals depend on, also by way of a copy.
-    fn find_steering(&self, g: &Graph, nest: &Nest, carried: &Carried, arrays: &mut [Array]) {
+    fn find_steering(&mut self, g: &Graph, nest: &Nest, carried: &Carried, arrays: &mut [Array]) {
         let conditions = g[nest.top]
             .blocks
             .iter()
             .filter_map(|&block| g[block].exit.condition());
         let addresses = nest.accesses.iter().map(|access| access.address);
-        let thresholds = self.thresholds.iter().map(|(threshold, _)| threshold.value);
+        let markers = self
+            .panes
+            .iter()
+            .filter(|&(_, &pane)| arrays[pane].role == Role::Marker);
+        let thresholds = self
+            .thresholds
+            .iter()
+            .map(|(threshold, _)| threshold.value)
+            .chain(markers.map(|(&inst, _)| inst));
         let mut work: Vec<_> = conditions
             .chain(addresses)
             .chain(thresholds)
@@ -153,6 +163,7 @@ impl Sandbox {
             .collect();
         while !work.is_empty() {
             for load in nest.sources(g, std::mem::take(&mut work)) {
+                self.steering.insert(load);
                 let pane = self.panes.get(&load).or(self.spanned.get(&load));
                 if let Some(&pane) = pane.filter(|&&pane| !arrays[pane].steers) {
                     arrays[pane].steers = true;
