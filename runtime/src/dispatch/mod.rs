@@ -4,29 +4,22 @@ mod audit;
 pub(crate) mod guard;
 mod history;
 pub(crate) mod reuse;
+mod ways;
 
-use crate::execute::{self, Chooser, Job, Refusal, Workspace};
-use crate::generated::{Call, Loop, Plan, Span};
-use crate::profile::{self, Phase, Site};
+use crate::execute;
+use crate::generated::{Call, Loop, Span};
+use crate::profile::{self, Site};
 use crate::settings::{self, Mode};
-use crate::sys::openmp;
 use crate::sys::os::{self, MICROSECOND};
-use crate::{promise, team};
-use compass_abi::{DONE, Kind, LEAST_FILL_BYTES, PAYS_ALONE};
-use history::{History, Outcome, Way};
-use reuse::Cache;
+use crate::team;
+use compass_abi::{DONE, LEAST_FILL_BYTES};
 use std::cell::{Cell, OnceCell};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
+use ways::{Inner, LEAST_ALONE};
 
 /// The compiler's unit of work takes about a quarter of a nanosecond.
 pub(crate) const WORK_PER_NANOSECOND: u64 = 4;
-/// The least time that a call must take for threads to be worth timing.
-const LEAST_FOR_THREADS: u64 = 3 * MICROSECOND;
-/// The same for sandboxes, which start with system calls.
-const LEAST_FOR_SANDBOXES: u64 = 300 * MICROSECOND;
-/// The same for a rewritten body on one thread.
-const LEAST_ALONE: u64 = 400;
 /// Where the program's own threads share a loop, shorter calls than this stop coming here at all,
 /// so that they do not fight over the gate's cache line.
 const LEAST_WHEN_SHARED: u64 = 100 * MICROSECOND;
@@ -39,15 +32,6 @@ pub struct State {
     site: Site,
     /// One caller at a time has it. The others run the original loop.
     inner: Mutex<Inner>,
-}
-
-#[derive(Default)]
-struct Inner {
-    history: History,
-    cache: Cache,
-    workspace: Workspace,
-    /// How many calls have been forced.
-    forced: usize,
 }
 
 impl State {
@@ -138,11 +122,6 @@ pub fn fill(span: Span, value: u8) {
     });
 }
 
-/// With frozen arrays, the guards may well be free.
-fn may_watch() -> bool {
-    promise::epoch().is_none()
-}
-
 fn turn_off(of: Loop) -> u64 {
     // A profile still wants the time of every call that could have been shared out.
     of.gate.floor.store(
@@ -163,201 +142,4 @@ fn share(of: Loop, work: u64) -> u64 {
             .fetch_max((work + 1).next_power_of_two(), Relaxed);
     }
     0
-}
-
-/// The ways to run a loop, best first, each with the least time that a call must take.
-fn ways(of: Loop) -> impl Iterator<Item = (Way, Plan, u64)> + Clone {
-    let numbered = of.plans().enumerate();
-    let watched = numbered
-        .clone()
-        .filter(|(_, plan)| plan.kind() == Kind::Watched);
-    let shared = watched.chain(
-        numbered
-            .clone()
-            .filter(|(_, plan)| !matches!(plan.kind(), Kind::InOrder | Kind::Watched)),
-    );
-    let alone = numbered.filter(|(_, plan)| {
-        matches!(plan.kind(), Kind::InOrder | Kind::Independent) && plan.favourite().1 >= PAYS_ALONE
-    });
-    let shared = shared.map(|(number, plan)| {
-        (
-            Way {
-                plan: number,
-                alone: false,
-            },
-            plan,
-            if plan.kind() == Kind::Sandboxed {
-                LEAST_FOR_SANDBOXES
-            } else {
-                LEAST_FOR_THREADS
-            },
-        )
-    });
-    shared.chain(alone.map(|(number, plan)| {
-        (
-            Way {
-                plan: number,
-                alone: true,
-            },
-            plan,
-            LEAST_ALONE,
-        )
-    }))
-}
-
-impl Inner {
-    /// Takes the first way that is safe, starting from another in each call so that all are used.
-    #[inline(never)]
-    fn force(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
-        if settings::get().mode == Mode::Verify {
-            crate::verify::frozen_arrays();
-        }
-        self.forced += 1;
-        let threads = threads();
-        let Some(entry) = self.cache.entry(
-            call,
-            window,
-            execute::chunk_count(call, threads, None),
-            true,
-        ) else {
-            return 0;
-        };
-        // Watching goes second, and then every other time, so that the guards run too.
-        let watches =
-            self.forced.is_multiple_of(2) && settings::get().mode != Mode::Verify && may_watch();
-        let all = ways(call.of).filter(|&(way, plan, _)| {
-            (!way.alone || plan.kind() == Kind::InOrder)
-                && (watches || plan.kind() != Kind::Watched)
-        });
-        let (checked, scheduled): (Vec<_>, Vec<_>) = all.partition(|(_, plan, _)| {
-            matches!(
-                plan.kind(),
-                Kind::Watched | Kind::Independent | Kind::Streamed
-            )
-        });
-        let turn = (self.forced - 1) % scheduled.len().max(1);
-        for &(way, plan, _) in checked
-            .iter()
-            .chain(&scheduled[turn..])
-            .chain(&scheduled[..turn])
-        {
-            let chooser = Chooser::in_turn();
-            let job = Job {
-                call,
-                plan,
-                threads: if way.alone { 1 } else { threads },
-                work,
-                time: None,
-                chooser: &chooser,
-            };
-            if attempt(job, way, entry, &mut self.workspace, errno).is_ok() {
-                return DONE;
-            }
-        }
-        0
-    }
-
-    #[inline(never)]
-    fn choose(&mut self, call: Call, work: u64, window: Option<&mut u64>, errno: &mut i32) -> u64 {
-        let (of, threads) = (call.of, threads());
-        if of.exact_work != 0 && of.gate.floor.load(Relaxed) == 0 {
-            let least = ways(of)
-                .map(|(.., least)| least)
-                .min()
-                .unwrap_or(LEAST_FOR_THREADS);
-            of.gate.floor.store(least * WORK_PER_NANOSECOND, Relaxed);
-        }
-        if threads == 1 && openmp::in_region() {
-            share(of, work);
-        }
-        let mut now = os::now();
-        let Some(size) = self.history.size(work) else {
-            return 0;
-        };
-        let time = size.serial_time(work);
-        // Iterations that are known to be independent need no schedule.
-        let is_free =
-            ways(of).any(|(way, plan, _)| plan.kind() == Kind::Independent && size.works(way));
-        let is_needed = move |plan: Plan| match plan.kind() {
-            Kind::Owned | Kind::Wavefront | Kind::Sandboxed => !is_free,
-            Kind::Watched => may_watch(),
-            _ => true,
-        };
-        let open = ways(of).filter(|&(way, plan, least)| {
-            time >= least && (way.alone || threads > 1) && is_needed(plan)
-        });
-        let (mut window, mut looked_up) = (Some(window), None);
-        let mut cache = Some(&mut self.cache);
-        let mut tried = Vec::new();
-        while let Some(way) = size.pick(
-            open.clone()
-                .map(|(way, ..)| way)
-                .filter(|way| !tried.contains(way)),
-            work,
-            now,
-        ) {
-            let Some((_, plan, _)) = ways(of).find(|&(own, ..)| own == way) else {
-                break;
-            };
-            if let Some(cache) = cache.take() {
-                looked_up = cache.entry(
-                    call,
-                    window.take().flatten(),
-                    execute::chunk_count(call, threads, Some(time)),
-                    false,
-                );
-            }
-            let Some(entry) = looked_up.as_deref_mut() else {
-                break;
-            };
-            let (chooser, standing) = size.chooser(way, plan, now);
-            let job = Job {
-                call,
-                plan,
-                threads: if way.alone { 1 } else { threads },
-                work,
-                time: Some(time),
-                chooser,
-            };
-            let result =
-                guard::is_worth_trying(job, way.plan, standing, entry, &mut self.workspace)
-                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
-            let (started, ended) = (now, os::now());
-            now = ended;
-            size.note(way, result, work, started..ended);
-            if result.is_ok() {
-                self.history.open_gate(of, work);
-                return DONE;
-            }
-            tried.push(way);
-        }
-        self.history
-            .original_starts(work, open.map(|(way, ..)| way), now)
-    }
-}
-
-/// Runs the loop in one way, if its guards let it.
-fn attempt(
-    job: Job,
-    way: Way,
-    entry: &mut reuse::Entry,
-    workspace: &mut Workspace,
-    errno: &mut i32,
-) -> Result<Outcome, Refusal> {
-    if job.plan.kind() == Kind::Wavefront {
-        entry.expect_repeats(job)?;
-    }
-    let fresh = job.plan.kind().is_guarded()
-        && guard::check(job, way.plan, entry, workspace).ok_or(Refusal::Unfit)?;
-    if settings::get().mode == Mode::Verify {
-        audit::check(job.call, entry);
-    }
-    profile::phase(Phase::Distribution);
-    let ran = execute::run(job, entry, workspace)?;
-    *errno = ran.errno.unwrap_or(*errno);
-    profile::end(ran.name);
-    Ok(Outcome {
-        serial_time: ran.serial_time,
-        prepared: fresh && entry.can_be_reused() || ran.prepared,
-    })
 }

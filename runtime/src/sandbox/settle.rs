@@ -8,7 +8,7 @@
 use super::Sandbox;
 use crate::execute::part;
 use crate::generated::{Element, Span};
-use crate::schedule::in_parts;
+use crate::team::in_parts;
 use crate::{by_width, team};
 use compass_abi::{DATA_MARK, READ_MARK, Role, WRITTEN_MARK};
 

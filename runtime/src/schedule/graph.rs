@@ -6,10 +6,11 @@
 //! blocks end wherever one reaches that far.
 
 use super::push;
-use super::walk::{Layout, Tracer, Walk, in_parts};
+use super::walk::{Layout, Tracer, Walk};
 use crate::execute::part;
 use crate::generated::Bytes;
 use crate::profile;
+use crate::team::in_parts;
 use compass_abi::WRITE_TAG;
 use std::cell::Cell;
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{Allowance, in_parts, push};
+use super::{Allowance, push};
 use crate::execute::part;
 use crate::generated::{Bytes, Call, Records, Span, Touch};
 use crate::profile::{self, Phase};
@@ -25,7 +25,7 @@ impl Inputs {
     pub fn of(call: Call, records: &Records) -> Option<Inputs> {
         let (program, count) = (call.of.inputs?, call.count as usize);
         let parts = dispatch::threads().min(count / LEAST_ITERATIONS).max(1);
-        let parts = in_parts(parts, |own| {
+        let parts = team::in_parts(parts, |own| {
             let Range { start, end } = part(count, own, parts);
             let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
             let mut note = |&Touch { span, tag, .. }: &Touch| {

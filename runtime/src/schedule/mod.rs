@@ -10,7 +10,6 @@ pub use inputs::{Inputs, Kept};
 use patterns::Inspected;
 pub use patterns::{Pattern, count_call};
 use std::sync::Arc;
-pub use walk::in_parts;
 
 use crate::execute::Job;
 use crate::generated::Records;

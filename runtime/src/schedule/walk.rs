@@ -2,10 +2,9 @@
 
 use crate::execute::Job;
 use crate::generated::{Bytes, Records, Span, Touch};
-use crate::team;
+
 use compass_abi::{MAX_ARRAYS, WRITE_TAG};
 use std::ops::Range;
-use std::sync::Mutex;
 
 /// The most cells of the tables for each word that is touched, which bounds them by the loop's own data.
 const MAX_CELLS_PER_WORD: u64 = 8;
@@ -120,23 +119,6 @@ impl Layout {
     pub fn memory(&self) -> Option<Bytes> {
         Bytes::zeroed(self.bytes() as u64, 0)
     }
-}
-
-/// The results of `work` on each part, which threads share out.
-pub fn in_parts<T: Send>(parts: usize, work: impl Fn(usize) -> Option<T> + Sync) -> Option<Vec<T>> {
-    let results: Vec<_> = (0..parts).map(|_| Mutex::new(None)).collect();
-    team::run(parts, &|thread, threads| {
-        for own in (thread..parts).step_by(threads) {
-            results[own]
-                .lock()
-                .into_iter()
-                .for_each(|mut result| *result = work(own));
-        }
-    });
-    results
-        .into_iter()
-        .map(|result| result.into_inner().ok()?)
-        .collect()
 }
 
 pub struct Walk<'a> {

@@ -15,6 +15,7 @@ use crate::sys::{openmp, os};
 use crate::{process, profile};
 use seat::{Job, Seat};
 use std::cell::UnsafeCell;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 pub(crate) use budget::Allowance;
@@ -113,6 +114,23 @@ pub fn run(threads: usize, work: &(dyn Fn(usize, usize) + Sync)) {
         None => work(0, 1),
     }
     os::set_errno(errno);
+}
+
+/// The results of `work` on each part, which threads share out.
+pub fn in_parts<T: Send>(parts: usize, work: impl Fn(usize) -> Option<T> + Sync) -> Option<Vec<T>> {
+    let results: Vec<_> = (0..parts).map(|_| Mutex::new(None)).collect();
+    run(parts, &|thread, threads| {
+        for own in (thread..parts).step_by(threads) {
+            results[own]
+                .lock()
+                .into_iter()
+                .for_each(|mut result| *result = work(own));
+        }
+    });
+    results
+        .into_iter()
+        .map(|result| result.into_inner().ok()?)
+        .collect()
 }
 
 fn run_team(mut hold: Hold, threads: usize, work: &(dyn Fn(usize, usize) + Sync)) {

@@ -4,7 +4,8 @@
 //! cannot be worked out without overflow becomes all of memory.
 
 use super::builder::{Builder, Operand};
-use super::copier::{Copier, Params};
+use super::context::Params;
+use super::copier::Copier;
 use crate::code::*;
 use crate::model::*;
 use crate::nest::Size;

@@ -2,7 +2,8 @@
 
 use super::bounds::swept;
 use super::builder::Builder;
-use super::copier::{Copier, Hooks, Params};
+use super::context::Params;
+use super::copier::{Copier, Hooks};
 use crate::code::*;
 use crate::model::*;
 use crate::nest;

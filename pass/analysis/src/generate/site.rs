@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::builder::Builder;
-use super::copier::Context;
+use super::context::Context;
 use crate::code::*;
 use crate::model::*;
 use crate::nest::{self, USUAL_TRIPS};

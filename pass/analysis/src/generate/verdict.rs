@@ -3,7 +3,7 @@
 use super::Layout;
 use super::bounds::{Range, swept};
 use super::copier::Copier;
-use super::inspector::relations;
+use super::probes::relations;
 use crate::code::*;
 use crate::model::*;
 use crate::plan::{Inspection, Measure, Slot, Test};

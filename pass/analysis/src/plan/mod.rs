@@ -11,6 +11,7 @@ mod inspect;
 mod jam;
 mod lanes;
 mod names;
+mod one_loop;
 mod prefetch;
 mod ragged;
 mod report;
