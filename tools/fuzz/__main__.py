@@ -8,6 +8,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from bench.settings import positive
+
 from . import csmith
 from .choices import Record
 from .compare import CONFIGURATIONS, HERE, OFF, SETTINGS, Bench, Failure, Result
@@ -21,12 +23,6 @@ BUILD = HERE.parents[1] / "build"
 ROTA = [*CONFIGURATIONS, "c", "c-native", "c", "c-native"]
 # A race may need several runs to show again.
 TRIES_WHILE_SHRINKING = 5
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
-    return int(text)
 
 
 def parse() -> argparse.Namespace:

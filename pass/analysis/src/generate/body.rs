@@ -4,7 +4,7 @@ use super::bounds::{Range, with_range};
 use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
 use super::merge::Merges;
-use super::prefetch::Prefetches;
+use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 
 use super::stream::Terms;
@@ -130,9 +130,11 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        self.prefetches
-            .iter()
-            .for_each(|prefetches| prefetches.before_loop(c, of));
+        if matches!(self.variant.tuning, Tuning::Streams | Tuning::Prefetch)
+            && let Some(streams) = c.plan.rewrites.streams.get(&of)
+        {
+            prefetch::streams(c, streams);
+        }
         if let Some(merges) = &self.merges {
             return merges.lead(c, of);
         }
@@ -181,8 +183,10 @@ impl Hooks for Body<'_> {
                 || parallel && plan.is_order_fragile(g),
             rolled: skips
                 || rest
-                || matches!(self.variant.tuning, Tuning::Rolled | Tuning::Prefetch)
-                    && is_row(g, plan, of),
+                || matches!(
+                    self.variant.tuning,
+                    Tuning::Rolled | Tuning::Streams | Tuning::Prefetch
+                ) && is_row(g, plan, of),
         }
     }
 }

@@ -3,12 +3,15 @@
 use super::copier::Copier;
 use crate::code::*;
 use crate::model::*;
-use crate::plan::Limit;
+use crate::plan::{Limit, Streams};
 
 /// How many indices ahead an indirect access is asked for.
 const INDICES_AHEAD: i64 = 32;
-/// How many bytes ahead of a row its streams are asked for.
-const STREAM_BYTES_AHEAD: i64 = 1024;
+/// How many elements ahead a stream is asked for.
+const ELEMENTS_AHEAD: i64 = 256;
+/// The hardware follows longer rows by itself. Asking for just a part of each row misleads it.
+const LONGEST_ROW: i64 = 128;
+const LINE_BYTES: i64 = 64;
 
 /// For each of the plan's prefetches, the address of the last index that the chunk reads.
 pub struct Prefetches(Vec<Reg>);
@@ -93,26 +96,39 @@ impl Prefetches {
             );
         }
     }
+}
 
-    /// The hardware follows a stream poorly across the ends of short rows.
-    pub fn before_loop(&self, c: &mut Copier, of: Loop) {
-        let (b, g, nest) = (c.b, c.g, &c.plan.nest);
-        let inside = nest
-            .accesses
-            .iter()
-            .filter(|access| g[g.block_of(access.inst)].owner == Some(of));
-        for (first, stride) in inside.filter_map(|access| access.form.affine_in(g, of)) {
-            if stride
-                .as_constant()
-                .is_some_and(|stride| (1..=16).contains(&stride))
-                && first.values().any(|value| nest.relied.contains(&value))
-            {
-                b.emit(
-                    Action::Prefetch,
-                    Ty::Void,
-                    &[b.offset(c.poly(&first), STREAM_BYTES_AHEAD)],
-                );
-            }
-        }
-    }
+/// Before a row's loop, asks for as much of each of its streams as the row has, further on.
+pub fn streams(c: &mut Copier, streams: &Streams) {
+    let (b, last) = (c.b, c.value(streams.last));
+    let widest = streams
+        .arrays
+        .iter()
+        .map(|&(_, stride)| stride)
+        .max()
+        .unwrap_or(1);
+    let starts: Vec<_> = streams
+        .arrays
+        .iter()
+        .map(|(first, _)| c.poly(first))
+        .collect();
+    let ahead = if streams.descend {
+        -ELEMENTS_AHEAD
+    } else {
+        ELEMENTS_AHEAD
+    };
+    b.when(b.cmp(last, Pred::ULT, LONGEST_ROW), || {
+        b.each(
+            b.word(0),
+            b.count(last, 1),
+            LINE_BYTES / widest,
+            Hints::AS_WRITTEN,
+            |at| {
+                for (start, &(_, stride)) in starts.into_iter().zip(&streams.arrays) {
+                    let address = b.offset(start, b.mul(b.add(at, ahead), stride));
+                    b.emit(Action::Prefetch, Ty::Void, &[address]);
+                }
+            },
+        );
+    });
 }

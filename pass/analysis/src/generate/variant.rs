@@ -23,6 +23,9 @@ pub enum Tuning {
     Plain,
     /// Inner loops of unknown length are not unrolled, which suits short rows.
     Rolled,
+    /// So too, and the streams of later rows are prefetched.
+    Streams,
+    /// So too, and indirect accesses.
     Prefetch,
     Merge,
     /// Up to so many iterations run in step.
@@ -87,6 +90,7 @@ impl Variant {
             tunings.push(Tuning::Jam);
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
+            tunings.extend((!rewrites.streams.is_empty()).then_some(Tuning::Streams));
             tunings.extend(
                 (rewrites
                     .prefetches
@@ -122,6 +126,7 @@ impl Variant {
             (Memory::Sandbox, _) => "trial",
             (_, Tuning::Plain) => "plain",
             (_, Tuning::Rolled) => "rolled",
+            (_, Tuning::Streams) => "streams",
             (_, Tuning::Prefetch) => "prefetch",
             (_, Tuning::Merge) => "merge",
             (_, Tuning::Jam) => "jam",
@@ -142,7 +147,7 @@ impl Tuning {
             }
             Tuning::Lanes(_) | Tuning::Ragged(_) => PAYS_ALONE,
             Tuning::Plain => 1,
-            Tuning::Rolled | Tuning::Prefetch => 0,
+            Tuning::Rolled | Tuning::Streams | Tuning::Prefetch => 0,
         }
     }
 }

@@ -28,7 +28,7 @@ pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
 pub use jam::Jam;
 pub use lanes::Lanes;
-pub use prefetch::{Limit, Prefetch};
+pub use prefetch::{Limit, Prefetch, Streams};
 pub use ragged::Ragged;
 pub use rewrites::Rewrites;
 pub use sandbox::Sandbox;

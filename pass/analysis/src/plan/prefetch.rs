@@ -25,6 +25,49 @@ pub struct Prefetch {
     pub limit: Limit,
 }
 
+/// The arrays that a short row's loop walks along. The hardware follows those poorly.
+pub struct Streams {
+    pub last: Value,
+    /// Where the row starts in each, and the bytes of a step.
+    pub arrays: Vec<(Poly, i64)>,
+    /// Later rows lie at lower addresses.
+    pub descend: bool,
+}
+
+impl Streams {
+    pub fn of(g: &Graph, nest: &Nest, of: Loop) -> Option<Streams> {
+        let last = nest
+            .exact_last(g, of)
+            .filter(|_| g[of].parent == Some(nest.top))?;
+        let (mut arrays, mut start) = (Vec::<(Poly, i64)>::new(), None);
+        for access in nest.accesses_in(g, of) {
+            let Some((first, stride)) = access.form.affine_in(g, of) else {
+                continue;
+            };
+            let loaded = first
+                .values()
+                .find(|value| g.defines(nest.top, *value) && nest.relied.contains(value));
+            let is_new = arrays
+                .iter()
+                .all(|(known, _)| known.without_offset() != first.without_offset());
+            if let (Some(stride @ 1..=32), Some(_), true) = (stride.as_constant(), loaded, is_new) {
+                start = start.or(loaded);
+                arrays.push((first, stride));
+            }
+        }
+        arrays.truncate(MAX_PREFETCHES);
+        let walk = nest.forms.of(g, g[start?].args[0]).affine_in(g, nest.top);
+        let descend = walk
+            .and_then(|(_, stride)| stride.as_constant())
+            .is_some_and(|stride| stride < 0);
+        Some(Streams {
+            last,
+            arrays,
+            descend,
+        })
+    }
+}
+
 /// Where the indices that a chunk reads end.
 pub enum Limit {
     /// One is read in each top iteration, at this address.

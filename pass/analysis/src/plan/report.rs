@@ -232,6 +232,7 @@ fn rewrites(plan: &Plan) -> Vec<String> {
         lanes,
         ragged,
         prefetches,
+        ..
     } = &plan.rewrites;
     let all = [
         (

@@ -1,6 +1,6 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Jam, Lanes, Plan, Prefetch, Ragged, Search};
+use super::{Jam, Lanes, Plan, Prefetch, Ragged, Search, Streams};
 use crate::host::Host;
 use crate::model::*;
 use crate::nest::Nest;
@@ -14,6 +14,7 @@ pub struct Rewrites {
     /// By the loop over a row.
     pub ragged: BTreeMap<Loop, Ragged>,
     pub prefetches: Vec<Prefetch>,
+    pub streams: BTreeMap<Loop, Streams>,
 }
 
 impl Rewrites {
@@ -53,6 +54,8 @@ impl Rewrites {
             }
         };
         for of in g.family(nest.top) {
+            self.streams
+                .extend(Streams::of(g, nest, of).map(|streams| (of, streams)));
             self.lanes.extend(
                 Lanes::of(g, nest, of)
                     .filter(|_| is_free(of))
