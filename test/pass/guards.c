@@ -4,7 +4,7 @@
 
 // The second call's output shares one element with what it gathers.
 KERNEL void overlap(int n, const int *idx, const double *x, double *y) {
-  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Guarded: checks that `y` does not overlap `x`
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Guarded: checks that {{.*}}`y` does not overlap `x`
   // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=1 guards-failed=1
   for (int i = 0; i < n; i++)
     y[i] = 2 * x[idx[i]];

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -21,8 +22,11 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -48,6 +52,9 @@ using Analyses = FunctionAnalysisManager;
 extern "C" void compass_receive(void *Sink, const char *Text, size_t Length);
 
 static void send(void *Sink, StringRef Text) { compass_receive(Sink, Text.data(), Text.size()); }
+
+// The attribute of a call that only compass has made `nobuiltin`.
+static constexpr StringLiteral Pinned = "compass-pinned";
 
 #include "compare.inc"
 #include "edits.inc"

@@ -17,9 +17,47 @@ extern "C" void compass_simplify_loops(Analyses &FAM, Function &F) {
   }
 }
 
-extern "C" bool compass_inline(CallBase &Call) {
+// The type above the one of this name, on the way from an access's tag to its root.
+static MDNode *typeAbove(MDNode *Node, StringRef Wanted) {
+  while (Node && Node->getNumOperands() > 1 && (Node = dyn_cast<MDNode>(Node->getOperand(1))))
+    if (auto *Name = dyn_cast<MDString>(Node->getOperand(0)); Name && Name->getString() == Wanted)
+      return Node->getNumOperands() > 1 ? dyn_cast<MDNode>(Node->getOperand(1)) : nullptr;
+  return nullptr;
+}
+
+// In the inlined code, accesses whose type is below Local have the type above that one.
+extern "C" bool compass_inline(CallBase &Call, const char *Local) {
+  SmallVector<std::pair<Instruction *, MDNode *>> Tags;
+  for (Instruction &I : instructions(Call.getCalledFunction())) {
+    MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
+    if (MDNode *Type = typeAbove(Tag, Local)) {
+      Tags.emplace_back(&I, Tag);
+      I.setMetadata(LLVMContext::MD_tbaa,
+                    MDBuilder(I.getContext()).createTBAAStructTagNode(Type, Type, 0));
+    }
+  }
   InlineFunctionInfo Info;
-  return InlineFunction(Call, Info, true).isSuccess();
+  bool Inlined = InlineFunction(Call, Info, true).isSuccess();
+  for (auto [I, Tag] : Tags)
+    I->setMetadata(LLVMContext::MD_tbaa, Tag);
+  return Inlined;
+}
+
+// Keeps LLVM from working out or rewriting a call. Returns whether it was free to before.
+extern "C" bool compass_pin(CallBase &Call) {
+  if (Call.isNoBuiltin())
+    return false;
+  Call.addFnAttr(Attribute::NoBuiltin);
+  Call.addFnAttr(Attribute::get(Call.getContext(), Pinned));
+  return true;
+}
+
+// Says that a function reads through its first argument and does not keep it, and that it changes
+// only memory of its own.
+extern "C" void compass_only_inspects(Function &F) {
+  F.setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref) |
+                     MemoryEffects::inaccessibleMemOnly());
+  F.addParamAttr(0, Attribute::getWithCaptureInfo(F.getContext(), CaptureInfo::none()));
 }
 
 // The C API can only add flags.

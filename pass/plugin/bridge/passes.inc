@@ -10,7 +10,8 @@ cl::opt<std::string> Verdicts("compass-verdicts", cl::value_desc("file"),
 // As in llvm/entry.rs.
 enum Job : unsigned { Begin, Transform, Defer, Unoptimised, PrintFacts, PrintPlan };
 
-extern "C" void compass_run(Module *, Analyses *, Job, bool Threads, const char *Verdicts);
+extern "C" void compass_run(Module *, Analyses *, ModuleAnalysisManager *, Job, bool Threads,
+                            const char *Verdicts);
 
 struct CompassPass : PassInfoMixin<CompassPass> {
   Job Task;
@@ -18,7 +19,11 @@ struct CompassPass : PassInfoMixin<CompassPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
     auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    compass_run(&M, &FAM, Task, Threads, Verdicts.c_str());
+    bool KnewGlobals = MAM.getCachedResult<GlobalsAA>(M);
+    compass_run(&M, &FAM, &MAM, Task, Threads, Verdicts.c_str());
+    // The passes to come use it only if it is there.
+    if (KnewGlobals)
+      MAM.getResult<GlobalsAA>(M);
     // Each function that changed has had its analyses dropped.
     PreservedAnalyses Kept;
     Kept.preserveSet<AllAnalysesOn<Function>>();
@@ -60,6 +65,22 @@ extern "C" void compass_register(PassBuilder &PB) {
 
 // Drops what is known of a function that has changed.
 extern "C" void compass_changed(Analyses &FAM, Function &F) { FAM.clear(F, F.getName()); }
+
+// Drops the analyses of the whole module, and those of functions that rest on them. GlobalsAA goes
+// only if it is named.
+extern "C" void compass_module_changed(ModuleAnalysisManager &MAM, Module &M) {
+  PreservedAnalyses Kept;
+  Kept.preserveSet<AllAnalysesOn<Function>>();
+  Kept.preserve<FunctionAnalysisManagerModuleProxy>();
+  Kept.abandon<GlobalsAA>();
+  MAM.invalidate(M, Kept);
+}
+
+// Has the code generator fuse a product and a sum only where their own flags allow it.
+extern "C" void compass_fuse_by_flags(TargetMachine &Machine) {
+  if (Machine.Options.AllowFPOpFusion == FPOpFusion::Fast)
+    Machine.Options.AllowFPOpFusion = FPOpFusion::Standard;
+}
 
 // Cleans up generated or newly inlined code, as the passes before ours did for the rest.
 extern "C" void compass_tidy(Analyses &FAM, Function &F, bool Loops) {

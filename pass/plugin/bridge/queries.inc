@@ -108,7 +108,8 @@ extern "C" void compass_effects(Analyses &FAM, Instruction &I, Effects &Out) {
     Out.OnlyErrno =
         Call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory() &&
         Call->willReturn() && Call->doesNotThrow() && !Call->isConvergent();
-    Out.Library = Callee->isDeclaration() && TLI.getLibFunc(*Call, Which) && TLI.has(Which);
+    Out.Library = Callee->isDeclaration() && (!Call->isNoBuiltin() || Call->hasFnAttr(Pinned)) &&
+                  TLI.getLibFunc(*Callee, Which) && TLI.has(Which);
     Out.HasVectorForm = TLI.isFunctionVectorizable(Callee->getName());
   }
 }
@@ -159,6 +160,18 @@ extern "C" bool compass_can_inline(CallBase &Call) {
                    AttributeFuncs::areInlineCompatible(*Caller, *Callee) &&
                    Same("target-features") && Same("target-cpu")
              : false;
+}
+
+// Whether the function's processor has a feature, such as "+fma", by name or by implication.
+extern "C" bool compass_has_feature(Function &F, const char *Feature) {
+  std::string Error;
+  const Triple &Name = F.getParent()->getTargetTriple();
+  const Target *Found = TargetRegistry::lookupTarget(Name, Error);
+  auto Setting = [&](StringRef Key) { return F.getFnAttribute(Key).getValueAsString(); };
+  std::unique_ptr<MCSubtargetInfo> Info(
+      Found ? Found->createMCSubtargetInfo(Name, Setting("target-cpu"), Setting("target-features"))
+            : nullptr);
+  return Info && Info->checkFeatures(Feature);
 }
 
 // The variable that the debug information says a value is.

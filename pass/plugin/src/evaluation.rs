@@ -5,7 +5,7 @@
 //! to change anything else is taken away, in the original loop too.
 
 use crate::llvm::{Bb, Builder, Function, Module, Val};
-use inkwell::values::InstructionOpcode as Opcode;
+use crate::pass::DONE;
 use llvm_sys::LLVMFastMathAllowContract;
 use llvm_sys::LLVMOpcode::*;
 
@@ -70,29 +70,8 @@ pub fn fix(module: Module, function: Function, blocks: &[Bb]) {
         .for_each(|licence| function.remove(licence));
 }
 
-/// Where the target cannot fuse, a multiply-add becomes a product and a sum, yet LLVM folds one of
-/// constants as if it were fused. Inlining brings constants, so this must come first.
-pub fn split_unfused(module: Module, function: Function) {
-    let features = function.setting("target-features").unwrap_or_default();
-    if features
-        .split(',')
-        .any(|feature| matches!(feature, "+fma" | "+fma4"))
-    {
-        return;
-    }
-    let b = Builder::new(module);
-    let is_fusable = |inst: &Val| {
-        inst.callee()
-            .is_some_and(|callee| callee.name().starts_with("llvm.fmuladd."))
-    };
-    for call in function.insts().filter(is_fusable).collect::<Vec<_>>() {
-        let operands = call.operands();
-        b.before(call);
-        call.replace_with(b.binary(
-            Opcode::FAdd,
-            b.binary(Opcode::FMul, operands[0], operands[1]),
-            operands[2],
-        ));
-        call.erase();
-    }
+/// With clang's `-ffp-contract=fast`, the code generator would fuse any product and sum that end up
+/// side by side, whatever their flags. Which ones do differs between the copies of a loop.
+pub fn must_fuse_by_flags(module: Module) -> bool {
+    module.functions().into_iter().any(|own| own.has(DONE))
 }

@@ -8,20 +8,24 @@ use llvm_sys::LLVMOpcode::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 
-/// C library functions that write the program's memory only through their arguments.
-const ONLY_ARGUMENTS: [&str; 12] = [
-    "printf",
-    "fprintf",
-    "puts",
-    "fputs",
-    "putchar",
-    "fputc",
-    "fwrite",
-    "fflush",
-    "clock",
-    "clock_gettime",
-    "gettimeofday",
-    "omp_get_wtime",
+/// flang's type for the accesses to dummy arguments.
+pub const DUMMY_ARGUMENTS: &str = "dummy arg data";
+const FLANG_ROOT: &str = "Flang function root ";
+/// C library functions that write the program's memory only through their arguments, or through
+/// the stream that is the argument at this position.
+const ONLY_ARGUMENTS: [(&str, Option<usize>); 12] = [
+    ("printf", None),
+    ("fprintf", Some(0)),
+    ("puts", None),
+    ("fputs", Some(1)),
+    ("putchar", None),
+    ("fputc", Some(1)),
+    ("fwrite", Some(3)),
+    ("fflush", Some(0)),
+    ("clock", None),
+    ("clock_gettime", None),
+    ("gettimeofday", None),
+    ("omp_get_wtime", None),
 ];
 /// The names that clang gives values which are not variables.
 const NOT_NAMES: [&str; 12] = [
@@ -83,14 +87,21 @@ impl FunctionHost {
             let root = path
                 .lines()
                 .last()
-                .and_then(|root| root.strip_prefix("Flang function root "));
-            path.contains("dummy arg data")
+                .and_then(|root| root.strip_prefix(FLANG_ROOT));
+            path.contains(DUMMY_ARGUMENTS)
                 && root.is_some_and(|root| !is_mangling_of(root, &self.function.name()))
         };
         !paths.iter().any(is_foreign) || paths.iter().any(|path| path.contains("descriptor member"))
     }
 
-    fn ask(&self, writer: Val, access: Touched, scopes: bool) -> bool {
+    /// Whether no-alias scopes hold within the loop whose header ends in `within`.
+    fn believes_scopes(&self, within: Option<Handle>) -> bool {
+        within.map_or(self.declaring.is_empty(), |end| {
+            !self.declaring.contains(&Val::of(end).block())
+        })
+    }
+
+    fn ask(&self, writer: Val, access: Touched, types: bool, scopes: bool) -> bool {
         let (inst, operands) = (Val::of(access.inst), Val::of(access.inst).operands());
         let is_copy = inst.is(LLVMCall) && operands[1].ty().is_plain_pointer();
         let access = (
@@ -101,7 +112,7 @@ impl FunctionHost {
             self.analyses.may_write(
                 (writer, pointer),
                 access,
-                self.believes_types([writer, inst]),
+                types && self.believes_types([writer, inst]),
                 scopes,
             )
         };
@@ -121,22 +132,33 @@ impl FunctionHost {
         .any(|family| name.starts_with(family))
         {
             through(Some(operands[0]))
-        } else if ONLY_ARGUMENTS.contains(&name.as_str())
-            && writer.callee().is_some_and(|callee| !callee.has_body())
+        } else if writer.callee().is_some_and(|callee| !callee.has_body())
+            && ONLY_ARGUMENTS.iter().any(|&(known, stream)| {
+                known == name
+                    && stream
+                        .is_none_or(|at| operands.get(at).copied().is_some_and(is_standard_stream))
+            })
         {
-            // A stream is the library's own memory, and a constant is never written.
-            let is_stream = |pointer: Val| {
-                pointer.is(LLVMLoad) && pointer.operands()[0].name().starts_with("std")
-            };
             let pointers = operands
                 .iter()
                 .filter(|own| own.ty().is_plain_pointer() && own.as_function().is_none());
+            // A constant is never written.
             pointers.into_iter().any(|&pointer| {
-                pointer.as_string().is_none() && !is_stream(pointer) && through(Some(pointer))
+                pointer.as_string().is_none()
+                    && !is_standard_stream(pointer)
+                    && through(Some(pointer))
             })
         } else {
             through(None)
         }
+    }
+}
+
+/// These write only the library's own memory. Another stream may be one from `fmemopen`.
+fn is_standard_stream(pointer: Val) -> bool {
+    pointer.is(LLVMLoad) && {
+        let place = pointer.operands()[0];
+        place.is_global() && ["stdout", "stderr"].contains(&place.name().as_str())
     }
 }
 
@@ -165,14 +187,19 @@ fn plain(name: String) -> Option<String> {
 
 impl Host for FunctionHost {
     fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool {
-        let scopes = within.map_or(self.declaring.is_empty(), |end| {
-            !self.declaring.contains(&Val::of(end).block())
-        });
+        let scopes = self.believes_scopes(within);
         *self
             .answers
             .borrow_mut()
             .entry((writer, access, scopes))
-            .or_insert_with(|| self.ask(Val::of(writer), access, scopes))
+            .or_insert_with(|| self.ask(Val::of(writer), access, true, scopes))
+    }
+
+    fn may_retype(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool {
+        // flang's tags tell variables apart, not types.
+        let writer = Val::of(writer);
+        !writer.type_path().contains(FLANG_ROOT)
+            && self.ask(writer, access, false, self.believes_scopes(within))
     }
 
     fn allocation(&self, value: Handle) -> Option<(u64, Vec<usize>)> {

@@ -6,6 +6,7 @@
 mod annotate;
 mod emit;
 mod evaluation;
+mod folding;
 mod host;
 mod inline;
 mod lift;

@@ -1,8 +1,11 @@
 //! Reads the promises of `compass.h` and of the Fortran module.
 //!
 //! A promise goes through LLVM's passes as annotations, which cost nothing and link without
-//! compass: the array, its element type, and last its kind and length. Just before planning each
-//! becomes one call of the runtime, which `verify` mode checks, and which freezes and thaws.
+//! compass: the array, its element type, and last its kind and length. Before planning each becomes
+//! one call of the runtime, which `verify` mode checks, and which freezes and thaws.
+//!
+//! If the runtime will be linked, that happens before LLVM's first pass. Annotations read no memory,
+//! so LLVM would drop stores that only a promise sees, and it may merge two promises' last parts.
 
 use crate::lift::OPT_OUT;
 use crate::llvm::{Analyses, Builder, Function, Module, Val};
@@ -21,6 +24,9 @@ const KINDS: [(&str, Promise); 4] = [
     ("freeze", Promise::Freeze),
     ("thaw", Promise::Thaw),
 ];
+
+/// The most blocks that the annotations of one promise are spread over.
+const MAX_BLOCKS: usize = 4;
 
 /// Where a Fortran descriptor of one dimension keeps its address, element size, extent and stride.
 const DESCRIPTOR: [i64; 4] = [0, 8, 32, 40];
@@ -139,11 +145,14 @@ pub fn gather(module: Module, analyses: Analyses) {
             continue;
         };
         let earlier = |wanted: &str| {
-            let before = call.block().insts().take_while(|inst| inst != call);
-            before
-                .filter(|&inst| text_of(inst).is_some_and(|text| text == wanted))
-                .last()
-                .map(|inst| inst.operands()[0])
+            // A call that may throw ends its block.
+            let blocks =
+                std::iter::successors(Some(call.block()), |block| block.only_predecessor());
+            blocks.take(MAX_BLOCKS).find_map(|block| {
+                let before = block.insts().take_while(|inst| inst != call);
+                let found = before.filter(|&inst| text_of(inst).is_some_and(|text| text == wanted));
+                found.last().map(|inst| inst.operands()[0])
+            })
         };
         b.before(*call);
         let array = earlier(ARRAY).map(|address| match address.operands()[..] {
@@ -174,7 +183,17 @@ pub fn gather(module: Module, analyses: Analyses) {
             .or(call.operands()[3].as_int())
             .unwrap_or(0);
         let runtime = module.declare(RUNTIME, void, &[pointer, word, word, word, pointer, word]);
-        runtime.add("nounwind", None);
+        runtime.only_inspects();
+        for attribute in [
+            "nounwind",
+            "willreturn",
+            "nosync",
+            "nofree",
+            "nocallback",
+            "nomerge",
+        ] {
+            runtime.add(attribute, None);
+        }
         b.call(
             runtime,
             &[

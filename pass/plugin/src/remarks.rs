@@ -6,6 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
+/// How the names of the arrays start in which instrumented code counts.
+const COUNTERS: [&str; 2] = ["`__llvm_gcov_ctr", "`__profc_"];
+
 pub struct Remarks<'a> {
     module: Module,
     file: Option<&'a Path>,
@@ -17,6 +20,20 @@ pub struct Remarks<'a> {
 /// The report of a loop that was not analysed.
 pub fn serial(reason: &str) -> Report {
     Report::new(Verdict::Serial, format!("Serial: {reason}"))
+}
+
+/// No change to the source helps a loop that its own counters keep serial.
+fn blame_counters(report: &mut Report) {
+    let mut texts = report.obstacles.iter().map(|note| &note.text);
+    if texts.any(|text| COUNTERS.iter().any(|name| text.contains(name))) {
+        let reason = "the counters that coverage or profiling adds must be updated in order";
+        let rest = report
+            .summary
+            .find(';')
+            .map_or("", |at| &report.summary[at..]);
+        report.summary = format!("Serial: {reason}{rest}");
+        report.help = vec!["build without coverage or profile instrumentation".into()];
+    }
 }
 
 /// Fills in where a report's loop is.
@@ -46,6 +63,7 @@ impl<'a> Remarks<'a> {
             return;
         }
         place(&mut report, function, start);
+        blame_counters(&mut report);
         // Copies of a loop, as inlining makes, do not repeat a remark. The file counts them all.
         let told = self.told.entry(report.at.clone()).or_default();
         if told.insert(report.summary.clone()) || report.at.line == 0 {

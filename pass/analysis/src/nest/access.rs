@@ -1,12 +1,15 @@
 //! The memory accesses of a nest, and which of them can meet.
 
 use super::Nest;
-use crate::host::Host;
+use crate::host::{Host, Touched};
 use crate::memory;
 use crate::model::*;
 use crate::obstacle::{MAX_ACCESSES, Obstacle};
 use crate::poly::Poly;
 use rustc_hash::FxHashMap;
+
+/// Accesses of two types that start further apart in one object are to two arrays of a record.
+const MAX_RETYPED_GAP: u64 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Size {
@@ -39,6 +42,34 @@ impl Access {
         self.writes
             && !self.interleaves(other, g, top)
             && memory::may_write_part(g, host, self.inst, (other.inst, !other.writes), Some(top))
+    }
+
+    /// Whether this write, which does not hit `other` by their types, may still give new contents
+    /// of another type to memory that `other` has used, as when an array is narrowed in place.
+    /// A place that every iteration uses keeps its type.
+    pub fn may_retype(&self, other: &Access, g: &Graph, host: &dyn Host, top: Loop) -> bool {
+        let may_share = if self.array == other.array {
+            other.form.plus(&self.form, -1).offset().unsigned_abs() <= MAX_RETYPED_GAP
+        } else {
+            let objects = [self, other].map(|own| memory::object(g, own.address));
+            objects[0] == objects[1] || !(self.is_declared(g) || other.is_declared(g))
+        };
+        let (Some(writer), Some(inst)) = (g[self.inst].origin, g[other.inst].origin) else {
+            return false;
+        };
+        let source = !other.writes;
+        may_share
+            && [self, other].iter().all(|own| own.form.varies_in(g, top))
+            && !self.interleaves(other, g, top)
+            && host.may_retype(writer, Touched { inst, source }, g[g[top].header].origin)
+    }
+
+    /// Whether it is to a variable, which keeps its type, and not to allocated memory.
+    fn is_declared(&self, g: &Graph) -> bool {
+        matches!(
+            g[memory::object(g, self.address)].op,
+            Op::Stack { .. } | Op::Constant
+        )
     }
 
     /// Whether the two are different fields of records of one size, or different fixed places.
@@ -114,11 +145,9 @@ impl Nest {
     pub fn errno_suspects(&self, g: &Graph) -> Vec<Value> {
         let sets = g.insts(self.top).any(|inst| g[inst].op == Op::Math);
         let is_suspect = |access: &&Access| {
-            let is_declared = matches!(
-                g[memory::object(g, access.address)].op,
-                Op::Stack { .. } | Op::Constant
-            );
-            access.size == Size::Fixed(4) && !g.defines(self.top, access.address) && !is_declared
+            access.size == Size::Fixed(4)
+                && !g.defines(self.top, access.address)
+                && !access.is_declared(g)
         };
         let suspects = self.accesses.iter().filter(|_| sets).filter(is_suspect);
         suspects.map(|access| access.address).collect()

@@ -8,6 +8,7 @@ use crate::nest::{Access, Nest};
 use crate::obstacle::Obstacle;
 use crate::poly::Poly;
 use crate::prove::{Offer, Proof, Scan};
+use crate::span::{Place, Reach, Span};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -46,6 +47,12 @@ impl Dependences {
         let (g, top) = (&*finder.g, nest.top);
         let mut found = Dependences::default();
         let mut by_array = IndexMap::<Value, Vec<Pair>>::new();
+        let mut swept = FxHashMap::default();
+        let mut is_swept = |array| {
+            *swept
+                .entry(array)
+                .or_insert_with(|| is_swept(g, nest, array))
+        };
         for (w, write) in nest
             .accesses
             .iter()
@@ -53,7 +60,15 @@ impl Dependences {
             .filter(|(_, access)| access.writes)
         {
             for (a, other) in nest.accesses.iter().enumerate() {
-                if other.writes && a < w || !write.may_hit(other, g, finder.host, top) {
+                if other.writes && a < w {
+                    continue;
+                }
+                // Types are taken on trust only where a check would need a scan.
+                let may_meet = write.may_hit(other, g, finder.host, top)
+                    || is_swept(write.array)
+                        && is_swept(other.array)
+                        && write.may_retype(other, g, finder.host, top);
+                if !may_meet {
                     continue;
                 }
                 if write.array != other.array || nest.relied.contains(&other.inst) {
@@ -198,6 +213,14 @@ impl Dependences {
         });
         nest.entry_checks = checks;
     }
+}
+
+/// Whether the hull of all accesses to an array follows from the loops' bounds.
+fn is_swept(g: &Graph, nest: &Nest, array: Value) -> bool {
+    let accesses = nest.accesses.iter().filter(|access| access.array == array);
+    Span::of(g, nest, accesses, Reach::HULL)
+        .iter()
+        .all(|span| span.place == Place::Chunk && span.gather.is_none())
 }
 
 /// Whether the address has a wide index in it that no fact and no scan says anything about.

@@ -17,6 +17,10 @@ impl Host for TwoArrays {
         (writer == Y) == (access.inst == Y)
     }
 
+    fn may_retype(&self, _: Handle, _: Touched, _: Option<Handle>) -> bool {
+        false
+    }
+
     fn allocation(&self, _: Handle) -> Option<(u64, Vec<usize>)> {
         None
     }

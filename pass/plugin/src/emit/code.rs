@@ -1,7 +1,7 @@
 //! The one emitter: writes a piece of generated code into a function.
 
-use crate::annotate;
 use crate::llvm::{Bb, Builder, Function, Location, Module, Node, Val};
+use crate::{annotate, folding};
 use compass_analysis::code::*;
 use compass_analysis::model::*;
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -135,6 +135,11 @@ impl Writer<'_> {
         for (latch, hints) in repeats {
             annotate::hint(module, latch, blocks.values().copied(), hints);
         }
+        let made = code.instrs.values().zip(regs.values());
+        let made = made.filter(|(instr, _)| {
+            matches!(instr.action, Action::Do(Op::Float(_) | Op::Pure | Op::Math))
+        });
+        folding::pin(module, self.function, made.map(|(_, &value)| value));
         own
     }
 

@@ -4,7 +4,7 @@
 
 use super::code::{Links, Writer};
 use crate::llvm::{Analyses, Function, Location, Module};
-use crate::pass::DONE;
+use crate::pass::{DONE, caught, internal_error};
 use compass_analysis::code::Code;
 use compass_analysis::model::Ty;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -73,22 +73,26 @@ impl Programs {
             function.add("noalias", Some(param));
         }
         let entry = function.new_block("entry");
-        Writer {
+        let writer = Writer {
             module,
             function,
             links,
             fallback: None,
             shared: &[],
-        }
-        .write(program, entry, &mut |_, _| {});
-        match program.name.as_str() {
-            // Loops share a schedule if these are the same functions, so they have no place of their own.
-            "trace" | "inputs" => function.drop_locations(),
-            _ => function.adopt(source, start),
-        }
-        if let Err(fault) = function.verify() {
+        };
+        let written = caught(|| {
+            writer.write(program, entry, &mut |_, _| {});
+            match program.name.as_str() {
+                // Loops share a schedule if these are the same functions, so they have no place of their own.
+                "trace" | "inputs" => function.drop_locations(),
+                _ => function.adopt(source, start),
+            }
+        });
+        if let Err(reason) =
+            written.and_then(|()| function.verify().map_err(|fault| internal_error(&fault)))
+        {
             self.analyses.erase(function);
-            return Err(fault.lines().next().unwrap_or_default().into());
+            return Err(reason);
         }
         self.spend(function, Effort::of(program));
         Ok(self.share(function))

@@ -5,23 +5,28 @@
 //! time-step loop that its guards can be hoisted out of. So such calls are inlined, but only of
 //! small functions that in turn call nothing unknown.
 
+mod frames;
 mod shape;
-mod tied;
 
-use crate::evaluation;
+use crate::folding;
+use crate::host::DUMMY_ARGUMENTS;
 use crate::lift::is_math;
 use crate::llvm::{Analyses, Function, Module, Val};
+use frames::Frames;
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape::{counted, shape};
-use tied::is_tied_to_its_function;
 
 /// The most instructions in a function that is inlined, with what it calls.
 const MAX_CALLEE: usize = 800;
 /// The most instructions that inlining adds to one function.
 const MAX_GROWTH: usize = 4000;
-/// The most stack that an inlined function may bring along.
-const MAX_FRAME_BYTES: u64 = 8 << 10;
+/// Intrinsics whose results depend on the function that they are in.
+const TIED: [&str; 3] = [
+    "llvm.returnaddress",
+    "llvm.frameaddress",
+    "llvm.addressofreturnaddress",
+];
 
 /// A function that calls these can still be inlined, though a loop that does stays serial.
 const ALLOCATORS: [&str; 8] = [
@@ -56,15 +61,18 @@ pub fn run(module: Module, analyses: Analyses, eligible: impl Fn(Function) -> bo
         .into_iter()
         .filter(|&function| eligible(function))
     {
-        let mut budget = MAX_GROWTH;
+        let (mut budget, mut frames) = (MAX_GROWTH, Frames::new(analyses, function));
         loop {
             let mut any = false;
             for (call, callee, size) in inliner.wanted(function) {
-                if size <= budget {
-                    evaluation::split_unfused(module, callee);
-                    analyses.changed(callee);
+                if size > budget || !frames.admit(callee) {
+                    continue;
                 }
-                if size <= budget && call.inline() {
+                if budget == MAX_GROWTH {
+                    folding::pin_for_inlining(module, analyses, function);
+                }
+                folding::pin_for_inlining(module, analyses, callee);
+                if call.inline(DUMMY_ARGUMENTS) {
                     (budget, any) = (budget - size, true);
                     inlined.extend((!inlined.contains(&callee)).then_some(callee));
                 }
@@ -102,6 +110,16 @@ impl Inliner {
         })
     }
 
+    /// Whether inlining could change what a call gives. Where a vector library replaces it, that
+    /// depends on how its loop is vectorised.
+    fn is_tied(&self, call: Val) -> bool {
+        call.callee().is_some_and(|callee| {
+            let name = callee.name();
+            TIED.iter().any(|tied| name.starts_with(tied))
+                || self.analyses.effects(call).has_vector_form
+        })
+    }
+
     fn leaf(&mut self, function: Function) -> Option<Leaf> {
         if let Some(&known) = self.leaves.get(&function) {
             return known;
@@ -115,14 +133,13 @@ impl Inliner {
         {
             return None;
         }
-        let (mut leaf, mut frame) = (Leaf::default(), 0);
+        frames::bytes(function)?;
+        let mut leaf = Leaf::default();
         for inst in function.insts() {
             leaf.size += 1;
             leaf.allocates |= allocates(inst);
-            if is_tied_to_its_function(inst) {
+            if self.is_tied(inst) {
                 return None;
-            } else if inst.is(LLVMAlloca) {
-                frame += inst.slot()?.0;
             } else if inst.is_call() && !self.is_transparent(inst) {
                 let inner = self.leaf(inst.callee()?)?;
                 leaf = Leaf {
@@ -139,7 +156,7 @@ impl Inliner {
             indirect: leaf.indirect || indirect,
             ..leaf
         };
-        let leaf = (leaf.size <= MAX_CALLEE && frame <= MAX_FRAME_BYTES).then_some(leaf);
+        let leaf = (leaf.size <= MAX_CALLEE).then_some(leaf);
         self.leaves.insert(function, leaf);
         leaf
     }

@@ -1,6 +1,6 @@
 //! LLVM's analyses, and the utilities that need them.
 
-use super::{Bb, Function, Location, Val, c_string};
+use super::{Bb, Function, Location, Module, Val, c_string};
 use llvm_sys::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ffi::{c_char, c_void};
@@ -8,6 +8,10 @@ use std::ffi::{c_char, c_void};
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Analyses(pub(super) *mut c_void);
+
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct ModuleAnalyses(pub(super) *mut c_void);
 
 pub struct BlockFacts {
     pub block: Bb,
@@ -117,9 +121,17 @@ unsafe extern "C" {
     fn compass_simplify_loops(analyses: Analyses, function: Function);
     fn compass_changed(analyses: Analyses, function: Function);
     fn compass_tidy(analyses: Analyses, function: Function, loops: bool);
+    fn compass_module_changed(analyses: ModuleAnalyses, module: LLVMModuleRef);
 }
 
 // SAFETY, for this file: see the module's comment.
+impl ModuleAnalyses {
+    /// Drops what is known of the module, such as which globals never have their address stored.
+    pub fn forget(self, module: Module) {
+        unsafe { compass_module_changed(self, module.0) }
+    }
+}
+
 impl Analyses {
     pub fn structure(self, function: Function) -> Structure {
         extern "C" fn on_block(

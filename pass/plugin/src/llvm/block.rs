@@ -43,6 +43,14 @@ impl Bb {
         }
     }
 
+    /// The block that all ways to it come from.
+    pub fn only_predecessor(self) -> Option<Bb> {
+        match Val(unsafe { LLVMBasicBlockAsValue(self.0) }).users()[..] {
+            [end] if end.is_inst() => Some(end.block()),
+            _ => None,
+        }
+    }
+
     pub fn function(self) -> Function {
         Function(Val(unsafe { LLVMGetBasicBlockParent(self.0) }))
     }

@@ -1,6 +1,6 @@
 //! Where LLVM calls in.
 
-use super::{Analyses, Module};
+use super::{Analyses, Module, ModuleAnalyses};
 use llvm_sys::prelude::LLVMModuleRef;
 use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -34,11 +34,27 @@ pub struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
-    before_code_generation: *const c_void,
+    before_code_generation:
+        unsafe extern "C" fn(LLVMModuleRef, *mut c_void, i32, *mut c_void) -> bool,
 }
 
 unsafe extern "C" {
     fn compass_register(builder: *mut c_void);
+    fn compass_fuse_by_flags(machine: *mut c_void);
+}
+
+/// Returns whether it has written the output itself.
+unsafe extern "C" fn before_code_generation(
+    module: LLVMModuleRef,
+    machine: *mut c_void,
+    _file_type: i32,
+    _output: *mut c_void,
+) -> bool {
+    if crate::evaluation::must_fuse_by_flags(Module(module)) {
+        // SAFETY: LLVM passes its target machine.
+        unsafe { compass_fuse_by_flags(machine) }
+    }
+    false
 }
 
 #[unsafe(no_mangle)]
@@ -48,7 +64,7 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
         name: c"compass".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register: compass_register,
-        before_code_generation: std::ptr::null(),
+        before_code_generation,
     }
 }
 
@@ -56,6 +72,7 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 unsafe extern "C" fn compass_run(
     module: LLVMModuleRef,
     analyses: *mut c_void,
+    of_module: *mut c_void,
     job: Job,
     threads: bool,
     verdicts: *const c_char,
@@ -66,6 +83,7 @@ unsafe extern "C" fn compass_run(
     crate::pass::run(
         Module(module),
         Analyses(analyses),
+        ModuleAnalyses(of_module),
         job,
         Settings { threads, verdicts },
     );

@@ -23,6 +23,8 @@ unsafe extern "C" {
     fn compass_adopt(new: Function, source: Function, start: LLVMMetadataRef);
     fn compass_inherit(new: Function, source: Function);
     fn compass_same_code(first: Function, second: Function) -> bool;
+    fn compass_has_feature(function: Function, feature: *const c_char) -> bool;
+    fn compass_only_inspects(function: Function);
     fn compass_drop_locations(function: Function);
     fn compass_verify(function: Function, sink: *mut c_void) -> bool;
     fn compass_promote(function: Function, slots: *const Val, count: usize);
@@ -100,23 +102,15 @@ impl Function {
         }
     }
 
-    /// The value of a string attribute.
-    pub fn setting(self, attribute: &str) -> Option<String> {
-        let found = unsafe {
-            LLVMGetStringAttributeAtIndex(
-                self.0.0,
-                LLVMAttributeFunctionIndex,
-                attribute.as_ptr().cast(),
-                attribute.len() as u32,
-            )
-        };
-        let mut length = 0;
-        (!found.is_null()).then(|| unsafe {
-            super::string(
-                LLVMGetStringAttributeValue(found, &mut length),
-                length as usize,
-            )
-        })
+    /// Whether its processor has a feature, such as "+fma".
+    pub fn has_feature(self, feature: &str) -> bool {
+        unsafe { compass_has_feature(self, c_string(feature).as_ptr()) }
+    }
+
+    /// Says that it reads through its first argument, and changes only memory of its own.
+    pub fn only_inspects(self) {
+        assert!(self.param(0).ty().is_plain_pointer());
+        unsafe { compass_only_inspects(self) }
     }
 
     /// Adds an attribute that has no value, to a parameter or else to the function.

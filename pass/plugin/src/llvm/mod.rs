@@ -14,7 +14,7 @@ mod module;
 mod types;
 mod value;
 
-pub use analyses::{Analyses, BlockFacts, Effects, LoopFacts, Structure};
+pub use analyses::{Analyses, BlockFacts, Effects, LoopFacts, ModuleAnalyses, Structure};
 pub use block::Bb;
 pub use build::Builder;
 pub use entry::{Job, Settings};

@@ -83,15 +83,18 @@ impl Module {
         unsafe { LLVMFunctionType(returns.0, params.as_mut_ptr(), params.len() as u32, 0) }
     }
 
+    pub fn function(self, name: &str) -> Option<Function> {
+        Val::new(unsafe { LLVMGetNamedFunction(self.0, c_string(name).as_ptr()) }).map(Function)
+    }
+
     /// The function of that name, declared now if it is new.
     pub fn declare(self, name: &str, returns: Type, params: &[Type]) -> Function {
-        let name = c_string(name);
-        let known = Val::new(unsafe { LLVMGetNamedFunction(self.0, name.as_ptr()) });
-        Function(known.unwrap_or_else(|| {
-            Val(unsafe {
-                LLVMAddFunction(self.0, name.as_ptr(), Module::signature(returns, params))
-            })
-        }))
+        self.function(name).unwrap_or_else(|| {
+            let (name, signature) = (c_string(name), Module::signature(returns, params));
+            Function(Val(unsafe {
+                LLVMAddFunction(self.0, name.as_ptr(), signature)
+            }))
+        })
     }
 
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {

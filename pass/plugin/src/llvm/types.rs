@@ -15,6 +15,14 @@ impl Type {
         unsafe { LLVMGetTypeKind(self.0) }
     }
 
+    /// A vector's element type, or else the type itself.
+    pub fn scalar(self) -> Type {
+        match self.kind() {
+            LLVMTypeKind::LLVMVectorTypeKind => Type(unsafe { LLVMGetElementType(self.0) }),
+            _ => self,
+        }
+    }
+
     pub fn handle(self) -> Handle {
         Handle(self.0 as usize)
     }

@@ -26,7 +26,8 @@ unsafe extern "C" {
     fn compass_slot_bytes(slot: Val) -> i64;
     fn compass_global_bytes(value: Val) -> i64;
     fn compass_can_inline(call: Val) -> bool;
-    fn compass_inline(call: Val) -> bool;
+    fn compass_inline(call: Val, local: *const std::ffi::c_char) -> bool;
+    fn compass_pin(call: Val) -> bool;
     fn compass_variable(value: Val, sink: *mut c_void);
     fn compass_type_path(inst: Val, sink: *mut c_void);
     fn compass_split_before(inst: Val) -> Bb;
@@ -247,6 +248,10 @@ impl Val {
         Some((bytes.try_into().ok()?, unsafe { LLVMGetAlignment(self.0) }))
     }
 
+    pub fn is_constant_variable(self) -> bool {
+        unsafe { !LLVMIsAGlobalVariable(self.0).is_null() && LLVMIsGlobalConstant(self.0) != 0 }
+    }
+
     /// The bytes of a global variable that is defined here for good.
     pub fn global_bytes(self) -> Option<u64> {
         unsafe { compass_global_bytes(self) }.try_into().ok()
@@ -340,9 +345,21 @@ impl Val {
         self.callee().is_some() && unsafe { compass_can_inline(self) }
     }
 
-    /// Replaces a call, and so erases it, unless that fails.
-    pub fn inline(self) -> bool {
-        self.can_inline() && unsafe { compass_inline(self) }
+    /// Replaces a call, and so erases it, unless that fails. Type tags below `local` hold only
+    /// within one call, and are widened.
+    pub fn inline(self, local: &str) -> bool {
+        self.can_inline() && unsafe { compass_inline(self, c_string(local).as_ptr()) }
+    }
+
+    /// Keeps LLVM from working out or rewriting a call. Returns whether it was free to before.
+    pub fn pin(self) -> bool {
+        assert!(self.is_call());
+        unsafe { compass_pin(self) }
+    }
+
+    pub fn set_operand(self, at: usize, value: Val) {
+        assert!(self.is_inst() && self.operands()[at].ty() == value.ty());
+        unsafe { LLVMSetOperand(self.0, at as u32, value.0) }
     }
 
     /// On a latch's terminator: adds properties to the loop, and drops those that start with a word of `drop`.

@@ -4,7 +4,7 @@ mod planning;
 mod print;
 mod transform;
 
-use crate::llvm::{Analyses, Function, Job, Module, Settings};
+use crate::llvm::{Analyses, Function, Job, Module, ModuleAnalyses, Settings};
 use crate::remarks::Remarks;
 use crate::{annotate, emit, promises, trim};
 use compass_analysis::prove::{Engine, Prover};
@@ -14,7 +14,13 @@ use std::panic::{self, AssertUnwindSafe};
 /// The attribute of a function that compass has made or changed, and need not look at again.
 pub const DONE: &str = "compass-done";
 
-pub fn run(module: Module, analyses: Analyses, job: Job, settings: Settings) {
+pub fn run(
+    module: Module,
+    analyses: Analyses,
+    of_module: ModuleAnalyses,
+    job: Job,
+    settings: Settings,
+) {
     // A fault is reported as a loop's verdict, not on the terminal.
     panic::set_hook(Box::new(|_| {}));
     let engine = Engine::default();
@@ -31,7 +37,7 @@ pub fn run(module: Module, analyses: Analyses, job: Job, settings: Settings) {
             Job::Begin => return pass.begin(),
             Job::Unoptimised => pass.unoptimised(),
             Job::Defer => pass.defer(),
-            Job::Transform => return pass.transform(),
+            Job::Transform => return pass.transform(of_module),
             Job::PrintFacts | Job::PrintPlan => pass.print(job),
         }
         module.take_locations();
@@ -41,17 +47,20 @@ pub fn run(module: Module, analyses: Analyses, job: Job, settings: Settings) {
     }
 }
 
-fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+/// Turns a panic into the reason for a verdict.
+pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|fault| {
         let text = fault
             .downcast_ref::<String>()
             .map(String::as_str)
             .or(fault.downcast_ref::<&str>().copied());
-        format!(
-            "an internal error in compass ({})",
-            text.unwrap_or("unknown")
-        )
+        internal_error(text.unwrap_or("unknown"))
     })
+}
+
+pub fn internal_error(fault: &str) -> String {
+    let first = fault.lines().next().unwrap_or_default();
+    format!("an internal error in compass ({first})")
 }
 
 struct Pass<'a> {
@@ -96,6 +105,9 @@ impl Pass<'_> {
                 let starts = loops.into_iter().filter_map(|facts| facts.start);
                 starts.for_each(|start| self.module.keep_location(start));
             }
+        }
+        if self.settings.threads {
+            promises::gather(self.module, self.analyses);
         }
     }
 

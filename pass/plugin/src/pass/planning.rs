@@ -9,6 +9,9 @@ use compass_analysis::generate::outline;
 use compass_analysis::model::{Graph, Loop};
 use compass_analysis::plan::{self, Decision, Options};
 
+/// What the runtime allocates with. A loop inside one of them may run under the allocator's lock.
+const ALLOCATORS: [&str; 5] = ["malloc", "calloc", "realloc", "free", "posix_memalign"];
+
 /// A function whose loops are planned, one decision and perhaps some code for each.
 pub struct Planned {
     pub graph: Graph,
@@ -54,11 +57,19 @@ impl Pass<'_> {
         };
         let is_target = target.is_empty()
             || target.starts_with("x86_64") && target.contains("linux") && !target.ends_with("x32");
+        let is_defined = |name| {
+            let found = self.module.function(name);
+            found.is_some_and(|own| own.has_body() && !own.is_local() && !own.is_borrowed())
+        };
         let reasons = [
             (!is_target, "compass changes code only for x86-64 Linux"),
             (
                 function.value().users().into_iter().any(is_forked),
                 "it already runs on OpenMP's threads",
+            ),
+            (
+                self.settings.threads && ALLOCATORS.into_iter().any(is_defined),
+                "the file defines the allocator that compass's runtime uses",
             ),
             (
                 function.has("strictfp"),

@@ -1,13 +1,13 @@
 //! Changes the module as the plans say.
 
-use super::planning::position;
+use super::planning::{Planned, position};
 use super::{DONE, Pass, is_eligible};
-use crate::llvm::{Bb, Function, Structure};
-use crate::{annotate, emit, evaluation, inline, promises, remarks};
+use crate::llvm::{Bb, Function, ModuleAnalyses, Structure};
+use crate::{annotate, emit, evaluation, folding, inline, promises, remarks};
 use rustc_hash::FxHashSet;
 
 impl Pass<'_> {
-    pub(super) fn transform(mut self) {
+    pub(super) fn transform(mut self, of_module: ModuleAnalyses) {
         let (module, analyses) = (self.module, self.analyses);
         promises::gather(module, analyses);
         inline::run(module, analyses, |function| {
@@ -22,7 +22,7 @@ impl Pass<'_> {
                     )
                     .is_none()
         });
-        let mut callers = Vec::new();
+        let (mut plans, mut fixed) = (Vec::new(), FxHashSet::default());
         for function in self.functions() {
             let structure = self.simplified(function);
             let deferred = structure
@@ -34,11 +34,18 @@ impl Pass<'_> {
                 .collect::<Vec<_>>()
                 .into_iter()
                 .for_each(|(_, latch)| annotate::resume(latch.terminator()));
-            if structure.loops.is_empty() {
-                continue;
+            if !structure.loops.is_empty() {
+                let planned = self.plan_fixed(function, &structure, &mut fixed);
+                plans.push((function, structure, planned));
             }
-            match self.transform_function(function, &structure) {
-                Ok(dispatches) => {
+        }
+        // Bodies get pointers through memory, also to globals whose address LLVM knows is never stored.
+        of_module.forget(module);
+        let mut callers = Vec::new();
+        for (function, structure, planned) in plans {
+            match planned {
+                Ok(planned) => {
+                    let dispatches = self.carry_out(function, &structure, &planned, &fixed);
                     callers.extend((dispatches && self.settings.threads).then_some(function))
                 }
                 Err(reason) => structure.loops.iter().for_each(|facts| {
@@ -59,12 +66,13 @@ impl Pass<'_> {
         }
     }
 
-    /// Returns whether any loop is now dispatched.
-    fn transform_function(
-        &mut self,
+    /// Plans a function, and adds the blocks whose evaluation had to be fixed for that.
+    fn plan_fixed(
+        &self,
         function: Function,
         structure: &Structure,
-    ) -> Result<bool, String> {
+        fixed: &mut FxHashSet<Bb>,
+    ) -> Result<Planned, String> {
         let mut planned = self.plan(function, structure, true)?;
         // Fixing a nest's arithmetic changes it, and may let more loops be dispatched.
         loop {
@@ -74,14 +82,24 @@ impl Pass<'_> {
                 .filter(|blocks| evaluation::is_open(blocks))
                 .collect();
             if open.is_empty() || !self.settings.threads {
-                break;
+                return Ok(planned);
             }
             open.iter()
                 .for_each(|blocks| evaluation::fix(self.module, function, blocks));
+            fixed.extend(open.into_iter().flatten());
             self.analyses.changed(function);
             planned = self.plan(function, structure, true)?;
         }
+    }
 
+    /// Returns whether any loop is now dispatched.
+    fn carry_out(
+        &mut self,
+        function: Function,
+        structure: &Structure,
+        planned: &Planned,
+        fixed: &FxHashSet<Bb>,
+    ) -> bool {
         let mut sites = Vec::new();
         for (decision, code) in &planned.loops {
             let (start, mut report) = (
@@ -100,9 +118,7 @@ impl Pass<'_> {
                     Ok(emitted) => {
                         sites.push(emit::Site::new(&planned.graph, plan, start, code, emitted))
                     }
-                    Err(fault) => {
-                        report = remarks::serial(&format!("an internal error in compass ({fault})"))
-                    }
+                    Err(reason) => report = remarks::serial(&reason),
                 }
             }
             if let Some(hints) = decision.hints {
@@ -133,6 +149,8 @@ impl Pass<'_> {
             fills
                 .into_iter()
                 .for_each(|fill| emit::share_fill(self.module, fill));
+            let blocks = function.blocks().filter(|block| fixed.contains(block));
+            folding::pin(self.module, function, blocks.flat_map(Bb::insts));
             function.add(DONE, None);
             self.analyses.changed(function);
             if let Err(fault) = function.verify() {
@@ -142,7 +160,7 @@ impl Pass<'_> {
                 ));
             }
         }
-        Ok(!sites.is_empty())
+        !sites.is_empty()
     }
 
     /// These functions now call the runtime, so they and their callers synchronise and touch its memory.
