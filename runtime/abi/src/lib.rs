@@ -133,6 +133,8 @@ pub struct Strategy {
     pub arrays: Table<Array>,
     /// A program whose job depends on the kind.
     pub helper: Option<Program>,
+    /// What a wavefront's helper and the work on its reports cost, in hundredths of the loop.
+    pub helper_share: u64,
     /// Checks that need the range of the cursors.
     pub late: Table<Pass>,
 }

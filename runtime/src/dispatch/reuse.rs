@@ -204,6 +204,7 @@ impl Entry {
     pub fn expect_repeats(&self, job: Job) -> Result<(), Refusal> {
         match job.time {
             None => Ok(()),
+            Some(_) if job.plan.inspects_cheaply() => Ok(()),
             Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => {
                 Err(Refusal::Unfit)
             }
@@ -220,11 +221,14 @@ impl Entry {
     /// Whether to inspect now. Where only a copy can show that the pattern repeats, takes one first.
     pub fn is_worth_inspecting(&mut self, job: Job) -> Result<(), Refusal> {
         self.look_for_freeze(job.call);
-        let mut seen = self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
+        let is_cheap = job.time.is_some() && job.plan.inspects_cheaply();
+        let mut seen = is_cheap || self.repeats > 0 || job.time.is_none() || !settings::get().reuse;
         if settings::get().reuse && self.pattern.is_none() {
             match Pattern::find(job).map(|known| known.is_current().then_some(known)) {
                 Some(Some(known)) => (self.pattern, seen) = (Some(known), true),
                 Some(None) if !seen => return Err(Refusal::Unfit),
+                // A window may well last, and a pattern that has changed may change again.
+                _ if is_cheap && (self.calls == 0 && self.window != 0 || self.changed) => {}
                 // A freeze shows that a key's pattern repeats, but only to calls with that key.
                 _ if self.repeats > 0 || self.frozen.is_some() && self.calls > 0 => {}
                 _ => {

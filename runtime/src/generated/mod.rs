@@ -24,6 +24,9 @@ use std::sync::atomic::Ordering;
 /// A buffer of so many reports stays in the first-level cache, and fits on a small stack.
 const TOUCHES_AT_A_TIME: usize = 128;
 
+/// In hundredths of the loop's work.
+const CHEAP_SHARE: u64 = 33;
+
 fn rows<T>(table: &Table<T>) -> &[T] {
     // SAFETY: a table is empty, or constant for as long as its descriptor lives.
     if table.len == 0 {
@@ -145,6 +148,11 @@ impl Plan {
 
     pub fn helper(self) -> Option<Program> {
         self.0.helper
+    }
+
+    /// Whether one call can repay the helper's run.
+    pub fn inspects_cheaply(self) -> bool {
+        self.0.helper_share <= CHEAP_SHARE
     }
 
     pub fn body_count(self) -> usize {

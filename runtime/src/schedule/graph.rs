@@ -5,18 +5,21 @@
 //! both sides together. So a first look finds how far back the loosest dependences reach, and
 //! blocks end wherever one reaches that far.
 
+use super::cells::Layout;
 use super::push;
-use super::walk::{Layout, Tracer, Walk};
+use super::walk::{Tracer, Walk};
 use crate::execute::part;
-use crate::generated::Bytes;
+use crate::generated::{Bytes, Touch};
 use crate::profile;
 use crate::team::in_parts;
-use compass_abi::WRITE_TAG;
+
 use std::cell::Cell;
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
 const LOOKED_PART: u32 = 16;
+/// It covers more, up to twice that, to see this many.
+const LEAST_LOOKED: u32 = 2048;
 /// Where no dependence reaches further back than this, waits would cost more than they free.
 const LEAST_REACH: u32 = 32;
 /// Between two loose places there are this many blocks for each thread.
@@ -51,8 +54,8 @@ struct Cuts {
 struct Part {
     blocks: Vec<Block>,
     memory: Bytes,
-    /// Accesses that may depend on earlier parts: the block, the cell, and whether it is written.
-    exposed: Vec<(u32, usize, bool)>,
+    /// Accesses that may depend on earlier parts, each with its block.
+    exposed: Vec<(u32, Touch)>,
 }
 
 impl Part {
@@ -117,12 +120,9 @@ impl Part {
                     }
                 },
                 #[inline(always)]
-                |cell, touch| {
+                |touch| {
                     if first > 0 {
-                        fine.set(
-                            fine.get()
-                                .and(push(&mut exposed, (own, cell, touch.tag & WRITE_TAG != 0))),
-                        );
+                        fine.set(fine.get().and(push(&mut exposed, (own, *touch))));
                     }
                 },
             );
@@ -138,17 +138,17 @@ impl Part {
 
 impl Graph {
     pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
-        let looked = count.div_ceil(LOOKED_PART) as usize;
-        let (layout, mut furthest) = (Layout::new(tracer, looked as u64, LOOKED_PART.into())?, 0);
+        let looked = count.div_ceil(LOOKED_PART).max(LEAST_LOOKED.min(count / 8)) as usize;
+        let (layout, mut furthest) = (Layout::new(tracer, looked as u64, count.into())?, 0);
         Walk::new(&layout, &mut layout.memory()?).through(tracer, 0..looked, |walk, touches| {
             furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
-            walk.enter(touches, touches[0].iteration as u32, |_| {}, |_, _| {});
+            walk.enter(touches, touches[0].iteration as u32, |_| {}, |_| {});
             Some(())
         })?;
         let loose = if furthest == 0 {
             (count / 4).max(1)
         } else {
-            1 << furthest.ilog2()
+            1 << (furthest - furthest / 4).ilog2()
         };
         if must_pay && loose < LEAST_REACH {
             return None;
@@ -198,22 +198,22 @@ impl Graph {
             .for_each(|other| *other += self.blocks.len() as u32);
         for table in tables.iter_mut() {
             let walk = Walk::new(layout, table);
-            for &(own, cell, writes) in &exposed {
-                let before = &mut blocks[own as usize].before;
-                for other in walk
-                    .last_users(cell, writes)
-                    .map(|user| self.blocks.partition_point(|block| block.start <= user) as u32 - 1)
-                {
+            let mut fine = Some(());
+            for (own, touch) in &exposed {
+                let before = &mut blocks[*own as usize].before;
+                walk.last_users(touch, |user| {
+                    let other = self.blocks.partition_point(|block| block.start <= user) as u32 - 1;
                     if !before
                         .iter()
                         .rev()
                         .take(RECENT_EDGES)
                         .any(|&known| known == other)
                     {
-                        push(before, other)?;
+                        fine = fine.and(push(before, other));
                     }
-                }
+                });
             }
+            fine?;
         }
         tables.push(memory);
         self.blocks

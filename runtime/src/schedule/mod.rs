@@ -1,6 +1,7 @@
 //! Schedules for loops with real dependences, and the copies that show when one is still valid.
 
 mod assign;
+mod cells;
 mod graph;
 mod inputs;
 mod patterns;

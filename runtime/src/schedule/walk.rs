@@ -1,16 +1,11 @@
 //! Goes through a loop's accesses in order, and knows which earlier iterations each must follow.
 
+use super::cells::{Cell, Cells, Layout};
 use crate::execute::Job;
 use crate::generated::{Bytes, Records, Span, Touch};
 
-use compass_abi::{MAX_ARRAYS, WRITE_TAG};
+use compass_abi::WRITE_TAG;
 use std::ops::Range;
-
-/// The most cells of the tables for each word that is touched, which bounds them by the loop's own data.
-const MAX_CELLS_PER_WORD: u64 = 8;
-
-/// Cells are this wide, as a power of two, where the first iterations give no hint.
-const USUAL_SHIFT: u32 = 3;
 
 /// Something that reports the accesses of some iterations, in order.
 pub trait Tracer: Sync {
@@ -37,101 +32,11 @@ impl Tracer for Program<'_> {
     }
 }
 
-/// How some of an array's accesses lie, which says how to cut it into cells.
-#[derive(Clone, Copy)]
-struct Grain {
-    /// The bits that are set in some end of an access, and those that are set in all.
-    some: u64,
-    all: u64,
-    bytes_touched: u64,
-}
-
-/// For each cell, one more than the last iteration that wrote it and the last two that read it since.
-type Cell = [u32; 3];
-
-/// Where an array's cells are among all.
-#[derive(Clone, Copy, Default)]
-struct Table {
-    span: Span,
-    shift: u32,
-    first: usize,
-}
-
-impl Table {
-    #[inline(always)]
-    fn only_cell(self, touched: Span) -> Option<usize> {
-        let [first, last] = [touched.start, touched.end.wrapping_sub(1)]
-            .map(|end| end.wrapping_sub(self.span.start));
-        ((first ^ last) >> self.shift == 0 && first < self.span.len())
-            .then(|| self.first + (first >> self.shift) as usize)
-    }
-}
-
-/// The cells of all arrays.
-pub struct Layout {
-    tables: [Table; MAX_ARRAYS],
-    cells: usize,
-}
-
-impl Layout {
-    /// From the accesses of the first iterations, which are one part in so many of all. `None` if the
-    /// tables would be too large.
-    pub fn new(tracer: &impl Tracer, looked: u64, part: u64) -> Option<Layout> {
-        let mut grains = [Grain {
-            some: 0,
-            all: u64::MAX,
-            bytes_touched: 0,
-        }; MAX_ARRAYS];
-        tracer.trace(0..looked, |touches| {
-            for touch @ Touch { span, .. } in touches {
-                let grain = &mut grains[array_of(touch)];
-                grain.some |= span.start | span.end;
-                grain.all &= span.start & span.end;
-                grain.bytes_touched += span.len().min(1 << 24);
-            }
-        });
-        let (mut tables, mut cells) = ([Table::default(); MAX_ARRAYS], 0);
-        for (array, (table, grain)) in tables.iter_mut().zip(grains).enumerate() {
-            let Some(span) = tracer.written(array) else {
-                continue;
-            };
-            let shift = match grain.bytes_touched {
-                0 => USUAL_SHIFT,
-                _ => (grain.some ^ grain.all).trailing_zeros().min(32),
-            };
-            *table = Table {
-                span,
-                shift,
-                first: cells,
-            };
-            let most = MAX_CELLS_PER_WORD * (part * (grain.bytes_touched / 4 + looked) + 512);
-            let own = span.len().div_ceil(1 << shift);
-            (span.start < span.end && own <= most).then_some(())?;
-            cells += own as usize;
-        }
-        Some(Layout { tables, cells })
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.cells * size_of::<Cell>()
-    }
-
-    pub fn memory(&self) -> Option<Bytes> {
-        Bytes::zeroed(self.bytes() as u64, 0)
-    }
-}
-
-pub struct Walk<'a> {
-    tables: [Table; MAX_ARRAYS],
-    cells: &'a mut [Cell],
-}
+pub struct Walk<'a>(Cells<'a>);
 
 impl<'a> Walk<'a> {
     pub fn new(layout: &Layout, memory: &'a mut Bytes) -> Self {
-        Walk {
-            tables: layout.tables,
-            cells: memory.words().as_chunks_mut().0,
-        }
+        Walk(Cells::new(layout, memory))
     }
 
     /// Calls `visit` with the accesses of each iteration that has any.
@@ -170,58 +75,30 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The iterations of this walk that a later access to a cell must follow.
-    pub fn last_users(&self, cell: usize, writes: bool) -> impl Iterator<Item = u32> {
-        self.cells[cell]
-            .into_iter()
-            .take(if writes { 3 } else { 1 })
-            .filter_map(|stamp| stamp.checked_sub(1))
-    }
-
+    /// Names the iterations of this walk that a later access must follow.
     #[inline(always)]
-    fn each_cell(&mut self, touch: &Touch, mut visit: impl FnMut(usize, &mut Cell)) {
-        let table = self.tables[array_of(touch)];
-        if let Some(cell) = table.only_cell(touch.span) {
-            return visit(cell, &mut self.cells[cell]);
-        }
-        // An access that splits a cell has all of it, which can only add dependences.
-        if let Some(Span { start, end }) = touch.span.shared(table.span) {
-            let cell =
-                |address: u64| table.first + ((address - table.span.start) >> table.shift) as usize;
-            (cell(start)..=cell(end - 1)).for_each(|cell| visit(cell, &mut self.cells[cell]));
-        }
+    pub fn last_users(&self, touch: &Touch, mut visit: impl FnMut(u32)) {
+        let kinds = if touch.tag & WRITE_TAG != 0 { 3 } else { 1 };
+        self.0.look(touch, |cell| {
+            let stamps = cell.into_iter().take(kinds);
+            stamps
+                .filter_map(|stamp| stamp.checked_sub(1))
+                .for_each(&mut visit)
+        });
     }
 
     /// How far back the nearest iteration is that this one depends on, if it depends on any. It
     /// stops looking once that is less than `near`.
     #[inline(always)]
-    pub fn reach(&mut self, touches: &[Touch], near: u32) -> Option<u32> {
-        let (stamp, mut latest) = (touches[0].iteration as u32 + 1, 0);
+    pub fn reach(&self, touches: &[Touch], near: u32) -> Option<u32> {
+        let (own, mut latest) = (touches[0].iteration as u32, None);
         for touch in touches.iter().rev() {
-            self.each_cell(touch, |_, &mut [writer, reader, _]| {
-                latest = latest.max(writer).max(if touch.tag & WRITE_TAG != 0 {
-                    reader
-                } else {
-                    0
-                });
-            });
-            if latest != 0 && stamp - latest < near {
+            self.last_users(touch, |user| latest = latest.max(Some(user)));
+            if latest.is_some_and(|latest| own - latest < near) {
                 break;
             }
         }
-        (latest != 0).then(|| stamp - latest)
-    }
-
-    /// Skips reads of the first array that the block has made since their cells were last written. Most
-    /// accesses are such.
-    #[inline(always)]
-    fn without_rereads<'t>(&self, touches: &'t [Touch], start: u32) -> &'t [Touch] {
-        let (table, cells) = (self.tables[0], &*self.cells);
-        let is_reread = |touch: &Touch| {
-            let cell = table.only_cell(touch.span).and_then(|cell| cells.get(cell));
-            touch.tag == 0 && cell.is_some_and(|&[_, reader, _]| reader > start)
-        };
-        &touches[touches.iter().take_while(|touch| is_reread(touch)).count()..]
+        latest.map(|latest| own - latest)
     }
 
     /// Enters an iteration whose block starts at `start`, and names those before that block which
@@ -232,33 +109,29 @@ impl<'a> Walk<'a> {
         touches: &[Touch],
         start: u32,
         mut follows: impl FnMut(u32),
-        mut first: impl FnMut(usize, &Touch),
+        mut first: impl FnMut(&Touch),
     ) {
         let stamp = touches[0].iteration as u32 + 1;
         let is_earlier = |other: u32| other.wrapping_sub(1) < start;
+        // A read adds nothing if the block has already used its cell. Most are such.
+        let is_own = |[writer, reader, _]: Cell| writer.max(reader) > start;
         let mut rest = touches;
-        while let [touch, later @ ..] = self.without_rereads(rest, start) {
-            rest = later;
-            self.each_cell(
+        while let [touch, later @ ..] = &rest[self.0.count_reads(rest, is_own)..] {
+            let (writes, mut is_first) = (touch.tag & WRITE_TAG != 0, false);
+            self.0.update(
                 touch,
                 #[inline(always)]
-                |number, cell| {
+                |cell| {
                     let [writer, reader, older] = *cell;
-                    let writes = touch.tag & WRITE_TAG != 0;
-                    if !writes && reader > start {
+                    if !writes && is_own(*cell) {
                         return;
                     }
-                    if is_earlier(writer) {
-                        follows(writer - 1);
-                    } else if writer == 0 {
-                        first(number, touch);
-                    }
-                    if writes && is_earlier(reader) {
-                        follows(reader - 1);
-                    }
+                    is_first |= writer == 0;
                     // A reader that is forgotten goes before this one, and so before the next writer.
-                    if is_earlier(older) {
-                        follows(older - 1);
+                    for other in [writer, if writes { reader } else { 0 }, older] {
+                        if is_earlier(other) {
+                            follows(other - 1);
+                        }
                     }
                     *cell = if writes {
                         [stamp, 0, 0]
@@ -267,10 +140,10 @@ impl<'a> Walk<'a> {
                     };
                 },
             );
+            if is_first {
+                first(touch);
+            }
+            rest = later;
         }
     }
-}
-
-pub fn array_of(touch: &Touch) -> usize {
-    (touch.tag / 2) as usize % MAX_ARRAYS
 }

@@ -201,6 +201,10 @@ impl Generator<'_> {
                 .chain(table(arrays.collect())),
         );
         words.push(optional(helper));
+        words.push(Word::Int(match &strategy.helper {
+            Helper::Trace(trace) => trace.share(self.g, &self.plan.nest),
+            _ => 0,
+        }));
         words.extend(self.passes(&strategy.late));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Strategy>());
         words

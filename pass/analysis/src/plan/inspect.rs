@@ -4,13 +4,16 @@ use super::updates::Indexed;
 use super::{Slot, Trace};
 use crate::carried::Carried;
 use crate::model::*;
-use crate::nest::{Access, Nest};
+use crate::nest::{Access, Nest, USUAL_TRIPS};
 use crate::obstacle::Obstacle;
 use crate::poly::Poly;
 use crate::prove::Scan;
 use crate::slice::{Need, Slice};
 use crate::span::{Place, Reach, Span};
 use compass_abi::Order;
+
+/// What the runtime spends on one reported access, in the units of [`Op::cost`].
+const REPORT_COST: u64 = 50;
 
 #[derive(Clone)]
 pub enum Measure {
@@ -352,6 +355,26 @@ impl Inspector<'_> {
 }
 
 impl Trace {
+    /// Its cost in hundredths of the loop's, with the runtime's work on its reports.
+    pub fn share(&self, g: &Graph, nest: &Nest) -> u64 {
+        let reports = self
+            .spans
+            .iter()
+            .filter_map(|(span, _)| span.block(g))
+            .map(|block| {
+                let depth = g
+                    .loops_around(block)
+                    .take_while(|&of| of != nest.top)
+                    .count();
+                USUAL_TRIPS
+                    .saturating_pow(depth as u32)
+                    .saturating_mul(REPORT_COST)
+            });
+        let own = nest.cost(g, nest.top, &|inst| self.slice.values.contains(&inst));
+        reports.fold(own, u64::saturating_add).saturating_mul(100)
+            / nest.cost(g, nest.top, &|_| true).max(1)
+    }
+
     /// The pointers that only say where the traced arrays start. Moving one changes no dependence.
     pub fn bases(&self, g: &Graph) -> Vec<Value> {
         let base = |span: &Span| span.base.pointer(g).map(|(base, _)| base);
