@@ -125,31 +125,26 @@ mod tests {
     use crate::generated::{Span, Touch};
     use std::ops::Range;
 
-    /// For each iteration, the elements that it reads, and last the one that it writes.
-    struct Rows(Vec<Vec<u64>>);
+    /// For each iteration, the stretches of elements that it reads, and last the one that it writes.
+    struct Rows(Vec<Vec<Span>>);
+
+    fn elements(first: u64, count: u64) -> Span {
+        Span::new(4096 + 8 * first, 8 * count)
+    }
 
     impl Tracer for Rows {
         fn written(&self, array: usize) -> Option<Span> {
-            let elements = self
-                .0
-                .iter()
-                .filter_map(|row| row.last())
-                .filter(|_| array == 0);
-            elements
-                .map(|element| Span::new(4096 + 8 * element, 8))
-                .reduce(Span::union)
+            let written = self.0.iter().filter_map(|row| row.last().copied());
+            written.reduce(Span::union).filter(|_| array == 0)
         }
 
         fn trace(&self, range: Range<u64>, mut listen: impl FnMut(&[Touch])) {
             for iteration in range {
                 let row = &self.0[iteration as usize];
-                for (at, element) in row.iter().enumerate() {
+                for (at, &span) in row.iter().enumerate() {
                     listen(&[Touch {
                         iteration,
-                        span: Span {
-                            start: 4096 + 8 * element,
-                            end: 4104 + 8 * element,
-                        },
+                        span,
                         tag: (at + 1 == row.len()).into(),
                     }]);
                 }
@@ -166,7 +161,7 @@ mod tests {
         };
         Rows(
             (0..side.pow(3))
-                .map(|row| lower(row).chain([row]).collect())
+                .map(|row| lower(row).chain([row]).map(|at| elements(at, 1)).collect())
                 .collect(),
         )
     }
@@ -181,7 +176,11 @@ mod tests {
     fn a_chain_is_given_up_after_a_first_look() {
         assert!(
             Graph::of(
-                &Rows((0..10_000).map(|row| vec![row, row + 1]).collect()),
+                &Rows(
+                    (0..10_000)
+                        .map(|row| vec![elements(row, 1), elements(row + 1, 1)])
+                        .collect()
+                ),
                 10_000,
                 2,
                 true
@@ -200,12 +199,19 @@ mod tests {
                 .wrapping_add(1_442_695_040_888_963_407);
             (seed >> 33) % bound
         };
-        for _ in 0..200 {
-            let (count, elements, threads) =
-                (1 + random(60), 1 + random(80), 1 + random(4) as usize);
+        for longest in [1, 1, 20, 70].repeat(100) {
+            let (count, size, threads) = (
+                1 + random(60),
+                1 + random(80 * longest),
+                1 + random(4) as usize,
+            );
             let rows = Rows(
                 (0..count)
-                    .map(|_| (0..=random(4)).map(|_| random(elements)).collect())
+                    .map(|_| {
+                        (0..=random(4))
+                            .map(|_| elements(random(size), 1 + random(longest)))
+                            .collect()
+                    })
                     .collect(),
             );
             let graph = Graph::of(&rows, count as u32, threads, false).unwrap();
@@ -238,7 +244,11 @@ mod tests {
             };
             for (later, own) in rows.0.iter().enumerate() {
                 for (earlier, other) in rows.0[..later].iter().enumerate() {
-                    if other.contains(own.last().unwrap()) || own.contains(other.last().unwrap()) {
+                    let meets = |all: &[Span], row: &[Span]| {
+                        all.iter()
+                            .any(|span| span.shared(*row.last().unwrap()).is_some())
+                    };
+                    if meets(other, own) || meets(own, other) {
                         assert!(
                             block_of(earlier) == block_of(later)
                                 || done[block_of(later)] >> block_of(earlier) & 1 == 1

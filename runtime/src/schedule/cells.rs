@@ -204,26 +204,37 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// How many of the first accesses are reads of which every cell passes a test.
+    /// How many of the first accesses are to the first array, and pass a test in every cell. `passed`
+    /// is a span for which reads are known to.
     #[inline(always)]
-    pub fn count_reads(&self, touches: &[Touch], test: impl Fn(Cell) -> bool) -> usize {
+    pub fn count_passing(
+        &self,
+        touches: &[Touch],
+        passed: &mut Span,
+        test: impl Fn(Cell, bool) -> bool,
+    ) -> usize {
         let table = self.tables[0];
-        let reads = touches.iter().take_while(|touch| touch.tag == 0);
-        if table.has_runs {
-            let passes = |touch: &&Touch| {
-                let mut all = true;
-                self.look(touch, |cell| all &= test(cell));
-                all
+        if !table.has_runs {
+            let cell = |touch: &Touch| {
+                table
+                    .only_cell(touch.span)
+                    .and_then(|cell| self.cells.get(cell))
             };
-            return reads.take_while(passes).count();
+            let passes = |touch: &&Touch| {
+                touch.tag == 0 && cell(touch).is_some_and(|&cell| test(cell, false))
+            };
+            return touches.iter().take_while(passes).count();
         }
-        let cell = |touch: &Touch| {
-            table
-                .only_cell(touch.span)
-                .and_then(|cell| self.cells.get(cell))
+        let passes = |touch: &&Touch| {
+            let (writes, mut all) = (touch.tag == WRITE_TAG, array_of(touch) == 0);
+            if all && (writes || !passed.covers(touch.span)) {
+                self.look(touch, |cell| all &= test(cell, writes));
+                if all && !writes {
+                    *passed = touch.span;
+                }
+            }
+            all
         };
-        reads
-            .take_while(|touch| cell(touch).is_some_and(|&cell| test(cell)))
-            .count()
+        touches.iter().take_while(passes).count()
     }
 }

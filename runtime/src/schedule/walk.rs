@@ -113,17 +113,18 @@ impl<'a> Walk<'a> {
     ) {
         let stamp = touches[0].iteration as u32 + 1;
         let is_earlier = |other: u32| other.wrapping_sub(1) < start;
-        // A read adds nothing if the block has already used its cell. Most are such.
-        let is_own = |[writer, reader, _]: Cell| writer.max(reader) > start;
-        let mut rest = touches;
-        while let [touch, later @ ..] = &rest[self.0.count_reads(rest, is_own)..] {
+        // Most accesses add nothing to what the block has already done to their cells.
+        let is_own =
+            |[writer, reader, _]: Cell, writes: bool| writer > start || !writes && reader > start;
+        let (mut rest, mut passed) = (touches, Span::default());
+        while let [touch, later @ ..] = &rest[self.0.count_passing(rest, &mut passed, is_own)..] {
             let (writes, mut is_first) = (touch.tag & WRITE_TAG != 0, false);
             self.0.update(
                 touch,
                 #[inline(always)]
                 |cell| {
                     let [writer, reader, older] = *cell;
-                    if !writes && is_own(*cell) {
+                    if !writes && is_own(*cell, false) {
                         return;
                     }
                     is_first |= writer == 0;
