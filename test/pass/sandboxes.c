@@ -1,4 +1,4 @@
-// Rows that steer by their workspaces. A forced run makes a trial of each new pattern, and replays it.
+// Rows that steer by their workspaces. A forced run makes a trial of each new pattern.
 // RUN: %same -g %s | FileCheck %s
 #include "Inputs/cases.h"
 

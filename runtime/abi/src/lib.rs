@@ -161,7 +161,7 @@ pub enum Kind {
     /// Blocks wait for those that they depend on. The helper reports their accesses to the arrays.
     Wavefront,
     /// There is no guard. The body makes a trial of some iterations, and writes only to copies. The
-    /// helper runs them for real. For both, `extra` is a [`Pane`] for each of the arrays.
+    /// helper runs them for real. For both, `extra` is their [`Confines`].
     Sandboxed,
 }
 
@@ -225,6 +225,15 @@ pub enum Role {
     /// In a sandbox: a value that is added to. The slot `hull` holds how far it has moved, before a
     /// chunk and after.
     Total,
+}
+
+/// What a trial may use.
+#[repr(C)]
+pub struct Confines {
+    /// One for each of the strategy's arrays.
+    pub panes: [Pane; MAX_PANES],
+    /// How many more iterations its inner loops may take.
+    pub fuel: u64,
 }
 
 /// What a sandboxed body may use of an array. For any other address it calls `compass_widen`.

@@ -10,12 +10,14 @@ mod settle;
 pub use settle::{Fault, commit, find_fault};
 
 use crate::generated::{Bytes, PAGE, Span};
-use compass_abi::{Array, MAX_PANES, Pane, Role};
+use compass_abi::{Array, Confines, MAX_PANES, Pane, Role};
 
 /// No program has an address above this.
 const HIGHEST_ADDRESS: u64 = 1 << 56;
 /// Reading costs no memory, so an input may be so many times as wide as a copy.
 const INPUT_FACTOR: u64 = 64;
+/// A trial may take so many inner iterations for each byte that a copy may have.
+const FUEL_FACTOR: u64 = 4;
 /// The least that is probed ahead, and the least room for a copy.
 const LEAST_BYTES: u64 = 64 << 10;
 
@@ -38,7 +40,7 @@ struct Room {
 
 #[repr(C)]
 pub struct Sandbox {
-    panes: [Pane; MAX_PANES],
+    confines: Confines,
     /// For each running total, how far it is taken to have moved when the part starts, and how far
     /// it then has when the part ends.
     pub totals: [[u64; 2]; MAX_PANES],
@@ -51,7 +53,10 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new(arrays: &[Array]) -> Sandbox {
         Sandbox {
-            panes: [Pane::default(); MAX_PANES],
+            confines: Confines {
+                panes: [Pane::default(); MAX_PANES],
+                fuel: 0,
+            },
             totals: [[0; 2]; MAX_PANES],
             rooms: arrays.iter().map(|_| Room::default()).collect(),
             arrays: arrays.to_vec(),
@@ -65,8 +70,8 @@ impl Sandbox {
             room.marks_of(room.copied, array.width).fill(0);
             (room.probed, room.copied) = Default::default();
         }
-        self.limit = limit;
-        self.panes.fill(Pane {
+        (self.limit, self.confines.fuel) = (limit, limit.saturating_mul(FUEL_FACTOR));
+        self.confines.panes.fill(Pane {
             least: i64::MAX,
             ..Pane::default()
         });
@@ -83,7 +88,7 @@ impl Sandbox {
 
     /// Makes a pane hold the elements from one address to another, if that is safe.
     pub fn widen(&mut self, number: usize, first: u64, last: u64) -> Option<()> {
-        let (room, pane) = (&mut self.rooms[number], &mut self.panes[number]);
+        let (room, pane) = (&mut self.rooms[number], &mut self.confines.panes[number]);
         let Array {
             role,
             width,

@@ -64,7 +64,7 @@ pub fn prepare(parts: &mut [&mut Sandbox]) {
             for own in parts.iter_mut() {
                 own.rooms[number].release();
 
-                own.panes[number].data = own.panes[number].open[0];
+                own.confines.panes[number].data = own.confines.panes[number].open[0];
             }
         }
     }

@@ -46,7 +46,7 @@ impl Sandbox {
     pub(super) fn touched(&self, number: usize) -> Option<Span> {
         let (width, copied) = (self.arrays[number].width, self.rooms[number].copied);
         if !self.is_copy(number) {
-            let [start, reach] = self.panes[number].open;
+            let [start, reach] = self.confines.panes[number].open;
             return (reach > 0).then(|| Span::new(start, reach - 1 + width));
         }
         let marks = self.marks(number, copied);
@@ -98,7 +98,7 @@ fn saw_stale<T: Element>([earlier, later]: [&Sandbox; 2], number: usize) -> bool
         return false;
     };
     let least = match later.arrays[number].role {
-        Role::Marker => later.panes[number].least,
+        Role::Marker => later.confines.panes[number].least,
         _ => i64::MIN,
     };
     let matters = |cell: usize| {

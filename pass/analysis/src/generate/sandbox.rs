@@ -6,15 +6,14 @@ use super::context::Params;
 use super::copier::{Copier, Hooks};
 use crate::code::*;
 use crate::model::*;
-use crate::nest;
+
 use crate::plan::{Array, Sandbox, Slot};
 use crate::poly::Poly;
 use crate::span::Place;
-use compass_abi::{DATA_MARK, Pane, READ_MARK, Role, WRITTEN_MARK};
+use compass_abi::{Confines, DATA_MARK, Pane, READ_MARK, Role, WRITTEN_MARK};
 use std::mem::offset_of;
 
-/// The most iterations of inner loops that one top iteration may take.
-const FUEL: i64 = 1 << 28;
+const FUEL: Slot = (offset_of!(Confines, fuel) / 8) as Slot;
 
 /// The words of one pane.
 #[derive(Clone, Copy)]
@@ -78,13 +77,14 @@ pub fn run(c: &mut Copier, sandbox: &Sandbox, arrays: &[Array], is_replay: bool)
             sandbox,
             arrays,
             give_up: b.aside(|| b.give(sandbox.check as i64 + 1)),
-            fuel: b.declare(Ty::WORD),
+            fuel: b.var(b.read(Ty::WORD, c.params.extra, FUEL)),
             cells: Vec::new(),
         };
         (c.side_exit, c.may_be_stale) = (Some(confined.give_up), true);
         c.map.insert(g[c.plan.nest.top].counter, lo);
         confined.at(c, Place::Chunk);
         c.run(lo, &mut confined);
+        b.write(c.params.extra, FUEL, b.get(confined.fuel));
     }
     for total in totals() {
         let moved = b.sub(
@@ -299,10 +299,9 @@ impl Hooks for Confined<'_> {
 
     fn block_start(&mut self, c: &mut Copier, block: Block) {
         let (b, nest) = (c.b, &c.plan.nest);
-        match c.g.headed_by(block) {
-            Some(of) if of == nest.top => b.set(self.fuel, b.word(FUEL)),
-            Some(of) if nest.exact_last(c.g, of).is_none() => self.burn(b, b.word(1)),
-            _ => {}
+        let of = c.g.headed_by(block).filter(|&of| of != nest.top);
+        if of.is_some_and(|of| nest.exact_last(c.g, of).is_none()) {
+            self.burn(b, b.word(1));
         }
     }
 
@@ -312,9 +311,7 @@ impl Hooks for Confined<'_> {
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
         let last = c.plan.nest.exact_last(c.g, of)?;
-        if nest::constant(c.g, last).is_none() {
-            self.burn(c.b, c.value(last));
-        }
+        self.burn(c.b, c.value(last));
         None
     }
 

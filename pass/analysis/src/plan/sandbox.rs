@@ -3,7 +3,7 @@
 //! No ordinary inspector can look ahead of such a loop, so threads make a *trial* of it. Each takes a
 //! part of the iterations, works out only what addresses and branches depend on, and writes only to
 //! copies. It reads the program's memory only where that is known to be readable, and gives up if
-//! an iteration goes on too long, so no stale value can do harm. The runtime then finds whether any
+//! it goes on too long, so no stale value can do harm. The runtime then finds whether any
 //! part would see something other than it does in order.
 //!
 //! If none would, the parts *replay* the trial for real, with no test. They can do so in later calls
@@ -46,6 +46,10 @@ impl Planner<'_> {
         let mut conflicts = self.found.conflicts.iter();
         if !conflicts.any(|conflict| self.is_workspace(conflict))
             || !is_harmless(g, nest)
+            || !nest
+                .accesses
+                .iter()
+                .all(|access| has_one_object(g, nest, access))
             || carried.any(|kind| matches!(kind, Carry::Streamed(_) | Carry::Replayed))
         {
             return None;
@@ -98,6 +102,16 @@ fn is_harmless(g: &Graph, nest: &Nest) -> bool {
             Op::Load { align } | Op::Store { align } => align <= 8,
             _ => g[inst].op.is_pure() && g[inst].flags.contains(Flags::SAFE),
         })
+}
+
+/// Whether all that lies between an access's addresses is the loop's own. Between rows with storage
+/// of their own lies memory that another thread may take away.
+fn has_one_object(g: &Graph, nest: &Nest, access: &Access) -> bool {
+    let array = &g[access.array];
+    !g.defines(nest.top, access.array)
+        || array.op.is_load()
+            && nest.steady.contains(&access.array)
+            && !nest.forms.of(g, array.args[0]).varies_in(g, nest.top)
 }
 
 impl Sandbox {

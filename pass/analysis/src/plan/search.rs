@@ -61,7 +61,9 @@ impl Search {
         if g.defines(of, key)
             || !nest.relied.contains(&load)
             || !g.defines(of, load)
-            || !matches!(g[load].ty, Ty::Int(8 | 16 | 32 | 64))
+            || ![load, key]
+                .iter()
+                .all(|&own| matches!(g[own].ty, Ty::Int(8 | 16 | 32 | 64)))
         {
             return None;
         }
