@@ -17,8 +17,8 @@ use std::cell::Cell;
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
-const LOOKED_PART: u32 = 16;
-/// It covers more, up to twice that, to see this many.
+const LOOKED_PART: u32 = 32;
+/// It covers more, up to an eighth, to see this many. So many say how to cut the arrays into cells.
 const LEAST_LOOKED: u32 = 2048;
 /// Where no dependence reaches further back than this, waits would cost more than they free.
 const LEAST_REACH: u32 = 32;
@@ -139,7 +139,14 @@ impl Part {
 impl Graph {
     pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
         let looked = count.div_ceil(LOOKED_PART).max(LEAST_LOOKED.min(count / 8)) as usize;
-        let (layout, mut furthest) = (Layout::new(tracer, looked as u64, count.into())?, 0);
+        let (layout, mut furthest) = (
+            Layout::new(
+                tracer,
+                looked.min(LEAST_LOOKED as usize) as u64,
+                count.into(),
+            )?,
+            0,
+        );
         Walk::new(&layout, &mut layout.memory()?).through(tracer, 0..looked, |walk, touches| {
             furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
             walk.enter(touches, touches[0].iteration as u32, |_| {}, |_| {});

@@ -50,7 +50,7 @@ impl Drop for Allowance {
 }
 
 /// Adds to a vector, unless memory is short.
-#[inline(never)]
+#[inline]
 fn push<T>(to: &mut Vec<T>, value: T) -> Option<()> {
     to.try_reserve(1).ok().map(|()| to.push(value))
 }
