@@ -76,17 +76,34 @@ is_present() {
   esac
 }
 
+# A bare root lists only Debian's main suite. The security suite lies beside that on its mirror.
+sources_with_security() {
+  local mirrors
+  # shellcheck disable=SC2016 # apt expands the field.
+  mapfile -t mirrors < <(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm')
+  [[ ! -f /etc/apt/sources.list ]] || cat /etc/apt/sources.list
+  ((${#mirrors[@]} == 0)) || printf '\ndeb %s-security bookworm-security main\n' "${mirrors[0]%/}"
+}
+
 install_packages() {
-  local as_root=()
+  local as_root=() sources=()
   if ((EUID != 0)); then
     command -v sudo >/dev/null || die "as root, run: apt-get update && apt-get install $*"
     as_root=(sudo)
   fi
   say "installing with apt-get: $*"
   "${as_root[@]}" apt-get update -qq >&2 || say "some package lists could not be refreshed"
+  if [[ -z $(apt-cache madison llvm-22) ]]; then
+    say "LLVM 22 is in Debian's security suite, which is added for this install alone"
+    mkdir -p "$build"
+    sources_with_security >"$build/sources.list"
+    sources=(-o "Dir::Etc::SourceList=$build/sources.list")
+    "${as_root[@]}" apt-get "${sources[@]}" update -qq >&2 || say "that suite could not be read"
+  fi
   # --no-remove: a conflict, such as another libomp, is for the user to settle.
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends --no-remove -o DPkg::Lock::Timeout=120 "$@" >&2 ||
+    apt-get "${sources[@]}" install -qq --no-install-recommends --no-remove \
+    -o DPkg::Lock::Timeout=120 "$@" >&2 ||
     die "could not install them; to see why, or to replace what conflicts, run: apt-get install $*"
 }
 
