@@ -114,7 +114,8 @@ pub(crate) fn offer_witnesses(own: Witnesses) {
 
 pub(crate) fn ask_witnesses(thawed: u64) {
     for place in registry().iter().flat_map(|shared| &shared.witnesses) {
-        // SAFETY: a place is null or holds such a function, which is withdrawn before it is unloaded.
+        // SAFETY: a place is null or holds such a function, which is withdrawn before it is
+        // unloaded.
         let own = unsafe {
             std::mem::transmute::<*mut (), Option<Witnesses>>(place.load(Ordering::SeqCst))
         };

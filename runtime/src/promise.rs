@@ -5,7 +5,6 @@ use crate::settings::{self, Mode};
 use crate::sys::os::Undisturbed;
 use crate::{process, verify};
 use compass_abi::Promise;
-
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 /// The most arrays that are frozen at once. Freezing more does nothing.

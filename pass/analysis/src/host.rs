@@ -18,7 +18,8 @@ pub trait Host {
     fn may_write(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool;
 
     /// The same for two that `may_write` parts, if their types do not count. Types show that a load
-    /// never sees an earlier store of another type, but a later store may give the memory a new one.
+    /// never sees an earlier store of another type, but a later store may give the memory a new
+    /// one.
     fn may_retype(&self, writer: Handle, access: Touched, within: Option<Handle>) -> bool;
 
     /// If the value is the start of an allocation: its bytes, to be multiplied by these operands.

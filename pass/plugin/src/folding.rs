@@ -1,9 +1,9 @@
 //! Keeps the result of a float operation the same if its operands turn out to be constant.
 //!
-//! Inlining, and the no-alias scopes of a body, show LLVM constants that the plain build never sees.
-//! It folds some operations in another way than the machine runs them: a multiply-add fused or not
-//! whatever the target does, and libm's functions in double precision or by way of others. So those
-//! are *pinned* first, to what they would do at run time.
+//! Inlining, and the no-alias scopes of a body, show LLVM constants that the plain build never
+//! sees. It folds some operations in another way than the machine runs them: a multiply-add fused
+//! or not whatever the target does, and libm's functions in double precision or by way of others.
+//! So those are *pinned* first, to what they would do at run time.
 
 use crate::llvm::{Analyses, Builder, Function, Module, Val};
 use inkwell::values::InstructionOpcode as Opcode;

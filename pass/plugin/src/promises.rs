@@ -4,8 +4,9 @@
 //! compass: the array, its element type, and last its kind and length. Before planning each becomes
 //! one call of the runtime, which `verify` mode checks, and which freezes and thaws.
 //!
-//! If the runtime will be linked, that happens before LLVM's first pass. Annotations read no memory,
-//! so LLVM would drop stores that only a promise sees, and it may merge two promises' last parts.
+//! If the runtime will be linked, that happens before LLVM's first pass. Annotations read no
+//! memory, so LLVM would drop stores that only a promise sees, and it may merge two promises' last
+//! parts.
 
 use crate::lift::OPT_OUT;
 use crate::llvm::{Analyses, Builder, Function, Module, Val};

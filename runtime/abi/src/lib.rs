@@ -283,7 +283,8 @@ pub const MAX_TERM_WORDS: usize = 16;
 /// A report of an access is a term of a [`Stream`]: the iteration, the first address, the one past
 /// the last, and a tag.
 ///
-/// The tags of a wavefront's or an audit's reports: twice the array's number, plus this for a write.
+/// The tags of a wavefront's or an audit's reports: twice the array's number, plus this for a
+/// write.
 pub const WRITE_TAG: u64 = 1;
 
 /// What `compass.h` can promise of an array.

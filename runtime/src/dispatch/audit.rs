@@ -29,7 +29,8 @@ pub fn check(call: Call, entry: &Entry) {
 /// Two iterations of which one writes a byte that the other touches.
 fn conflict(mut touches: Vec<Touch>) -> Option<[u64; 2]> {
     touches.sort_unstable_by_key(|touch| touch.span);
-    // Of the reads and of the writes so far: the two that reach furthest, from different iterations.
+    // Of the reads and of the writes so far: the two that reach furthest, from different
+    // iterations.
     let mut furthest: [Vec<Touch>; 2] = Default::default();
     for touch in touches {
         let writes = usize::from(touch.tag & WRITE_TAG != 0);

@@ -11,9 +11,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A guard takes a fraction of its loop's time, so it gets threads only in a call this long.
 const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
-/// The most time, in hundredths of the original loop's, that a first attempt may be expected to take.
+/// The most time, in hundredths of the original loop's, that a first attempt may be expected to
+/// take.
 const MOST_SHARE: u64 = 92;
-/// The work of a call with a trial in sandboxes, and of one that only replays it, in tenths of the original loop's.
+/// The work of a call with a trial in sandboxes, and of one that only replays it, in tenths of the
+/// original loop's.
 const TRIAL_WORK: u64 = 55;
 const REPLAY_WORK: u64 = 14;
 /// A rehearsal covers one part in so many of the iterations, if that makes at least so many.

@@ -172,7 +172,8 @@ impl Size {
             .filter(|&choice| choice != best)
         {
             let score = self.score(choice);
-            // While one way clearly gains, a way that was never tried must wait until it could lose unnoticed.
+            // While one way clearly gains, a way that was never tried must wait until it could lose
+            // unnoticed.
             let stake = if choice.is_some() {
                 serial
             } else {
@@ -304,7 +305,8 @@ fn blend(mean: u64, sample: u64) -> u64 {
 pub struct History {
     /// By the logarithm of the work.
     sizes: Vec<(u32, Size)>,
-    /// The ticket and the work of the original loop that is being timed, and when another way is due.
+    /// The ticket and the work of the original loop that is being timed, and when another way is
+    /// due.
     running: (u64, u64, u64),
 }
 

@@ -44,7 +44,8 @@ impl State {
 }
 
 thread_local! {
-    /// The dispatcher allocates, and the program's allocator or a signal handler may have loops too.
+    /// The dispatcher allocates, and the program's allocator or a signal handler may have loops
+    /// too.
     static INSIDE: Cell<bool> = const { Cell::new(false) };
     static STACK_FLOOR: OnceCell<Option<usize>> = const { OnceCell::new() };
 }
@@ -65,7 +66,8 @@ pub(crate) fn threads() -> usize {
     team::available(is_forced())
 }
 
-/// Returns [`DONE`] if the loop has run. Otherwise the original must, and then [`finish`] if the result is not 0.
+/// Returns [`DONE`] if the loop has run. Otherwise the original must, and then [`finish`] if the
+/// result is not 0.
 pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
     if INSIDE.replace(true) {
         return 0;

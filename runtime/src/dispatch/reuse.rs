@@ -53,8 +53,9 @@ pub struct Entry {
 }
 
 impl Cache {
-    /// The entry for a call, with all that no longer holds forgotten. `None` if memory is short.
-    /// If `chunks` differs from what the entry has, it is used only if the entry knows nothing or `exact` is set.
+    /// The entry for a call, with all that no longer holds forgotten. `None` if memory is short. If
+    /// `chunks` differs from what the entry has, it is used only if the entry knows nothing or
+    /// `exact` is set.
     pub fn entry(
         &mut self,
         call: Call,
@@ -218,7 +219,8 @@ impl Entry {
         }
     }
 
-    /// Whether to inspect now. Where only a copy can show that the pattern repeats, takes one first.
+    /// Whether to inspect now. Where only a copy can show that the pattern repeats, takes one
+    /// first.
     pub fn is_worth_inspecting(&mut self, job: Job) -> Result<(), Refusal> {
         self.look_for_freeze(job.call);
         let is_cheap = job.time.is_some() && job.plan.inspects_cheaply();

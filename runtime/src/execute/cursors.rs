@@ -8,7 +8,8 @@ use crate::generated::{Call, Element};
 use crate::profile;
 use std::sync::Mutex;
 
-/// The least and greatest value that some cursors take, and whether each one's lie above the last's.
+/// The least and greatest value that some cursors take, and whether each one's lie above the
+/// last's.
 #[derive(Clone, Copy)]
 struct Stretch {
     first_element: u64,

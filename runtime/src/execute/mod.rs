@@ -16,13 +16,11 @@ pub use sandboxed::Parts;
 use crate::dispatch::reuse::Entry;
 use crate::generated::{Bytes, Call, Extra, Plan, Record, Records};
 use crate::profile::{self, Phase};
-
 use crate::sys::os::{self, MICROSECOND};
 use crate::team;
 use choose::Timer;
 use compass_abi::{Kind, Program};
 use std::ops::Range;
-
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A thread has a few chunks if each can take this long, and many if each can take that long.

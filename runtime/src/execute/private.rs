@@ -116,7 +116,8 @@ pub(super) fn run(
     for (copied, own) in
         with_role(Role::Scratch).flat_map(|copied| (1..parts).map(move |own| (copied, own)))
     {
-        // The guard showed that each chunk wrote all of its hull, but a part's chunks need not join.
+        // The guard showed that each chunk wrote all of its hull, but a part's chunks need not
+        // join.
         let written = part(grid.chunks, own, parts)
             .filter_map(|chunk| entry.records.get(chunk).hull(copied.array.hull));
         let mut last = Span::default();

@@ -1,7 +1,7 @@
 //! Makes a trial of a loop's parts, each in a [`Sandbox`], and replays it for real if it was right.
 //!
-//! A running total starts each part where it did in the last call. If that guess is wrong, the trial
-//! has shown how far each part moves it, and is made once more.
+//! A running total starts each part where it did in the last call. If that guess is wrong, the
+//! trial has shown how far each part moves it, and is made once more.
 
 use super::private::copy_limit;
 use super::{Grid, Job, Totals, Worker, part};
@@ -60,8 +60,8 @@ impl Parts<'_> {
         Shape(self.job.call.key().to_vec(), ends.collect())
     }
 
-    /// Runs each part once: on trial, or for real with the given body. Returns the code of the check
-    /// that made one give up.
+    /// Runs each part once: on trial, or for real with the given body. Returns the code of the
+    /// check that made one give up.
     fn run(self, sandboxes: &[Mutex<Sandbox>], replay: Option<(Program, &Totals)>) -> u64 {
         let (job, failed) = (self.job, AtomicU64::new(0));
 

@@ -312,7 +312,8 @@ impl Call {
         );
     }
 
-    /// Runs a body that notes terms in the buffer. `before_drain` is called before `drain` takes any.
+    /// Runs a body that notes terms in the buffer. `before_drain` is called before `drain` takes
+    /// any.
     pub fn stream(
         self,
         [body, drain]: [Program; 2],

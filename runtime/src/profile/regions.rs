@@ -248,7 +248,8 @@ impl Member {
         }
     }
 
-    /// Classifies the wait at a barrier that has ended. `explicit` is its part, if the user wrote it.
+    /// Classifies the wait at a barrier that has ended. `explicit` is its part, if the user wrote
+    /// it.
     fn settle(&mut self, team: &Team, explicit: Option<usize>) {
         let ticks = std::mem::take(&mut self.at_barrier);
         let solo = team.solo.load(Ordering::Relaxed);

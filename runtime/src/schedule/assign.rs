@@ -125,7 +125,8 @@ mod tests {
     use crate::generated::{Span, Touch};
     use std::ops::Range;
 
-    /// For each iteration, the stretches of elements that it reads, and last the one that it writes.
+    /// For each iteration, the stretches of elements that it reads, and last the one that it
+    /// writes.
     struct Rows(Vec<Vec<Span>>);
 
     fn elements(first: u64, count: u64) -> Span {

@@ -8,7 +8,8 @@ use crate::generated::{Bytes, Span, Touch};
 use compass_abi::{MAX_ARRAYS, WRITE_TAG};
 use std::ops::RangeInclusive;
 
-/// The most cells of the tables for each word that is touched, which bounds them by the loop's own data.
+/// The most cells of the tables for each word that is touched, which bounds them by the loop's own
+/// data.
 const MAX_CELLS_PER_WORD: u64 = 8;
 /// Cells are this wide, as a power of two, where the first iterations give no hint.
 const USUAL_SHIFT: u32 = 3;
@@ -204,8 +205,8 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// How many of the first accesses are to the first array, and pass a test in every cell. `passed`
-    /// is a span for which reads are known to.
+    /// How many of the first accesses are to the first array, and pass a test in every cell.
+    /// `passed` is a span for which reads are known to.
     #[inline(always)]
     pub fn count_passing(
         &self,

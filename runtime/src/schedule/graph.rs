@@ -12,7 +12,6 @@ use crate::execute::part;
 use crate::generated::{Bytes, Touch};
 use crate::profile;
 use crate::team::in_parts;
-
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -78,7 +77,8 @@ impl Part {
             }],
             Vec::new(),
         );
-        // For each iteration its block, and for each block the last one that was found to follow it.
+        // For each iteration its block, and for each block the last one that was found to follow
+        // it.
         let (block_of, mut followed_by, mut last_loose) = (numbers.words(), vec![0u32], first);
         Walk::new(layout, &mut memory).through(tracer, range, |walk, touches| {
             let iteration = touches[0].iteration as u32;

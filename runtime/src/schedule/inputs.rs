@@ -74,8 +74,9 @@ impl Inputs {
     }
 }
 
-/// Makes `last` take in a span that touches it. A small gap is bridged, such as a row's diagonal that
-/// the loop skips: its bytes are on pages that the loop reads, and comparing more does no harm.
+/// Makes `last` take in a span that touches it. A small gap is bridged, such as a row's diagonal
+/// that the loop skips: its bytes are on pages that the loop reads, and comparing more does no
+/// harm.
 #[inline]
 fn join(last: &mut Span, span: Span) -> bool {
     let gap = span

@@ -7,17 +7,16 @@ mod inputs;
 mod patterns;
 mod walk;
 
-pub use inputs::{Inputs, Kept};
-use patterns::Inspected;
-pub use patterns::{Pattern, count_call};
-use std::sync::Arc;
-
 use crate::execute::Job;
 use crate::generated::Records;
 use crate::profile::{self, Phase};
 use assign::{Assignment, Wait};
 use graph::Graph;
+pub use inputs::{Inputs, Kept};
+use patterns::Inspected;
+pub use patterns::{Pattern, count_call};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most memory that all kept copies and schedules take together.
@@ -109,7 +108,8 @@ impl Schedule {
         &self.inspected.0
     }
 
-    /// Shares the blocks out among so many threads. Returns whether that worked and, if it must, pays.
+    /// Shares the blocks out among so many threads. Returns whether that worked and, if it must,
+    /// pays.
     pub fn assign(&mut self, threads: usize, must_pay: bool) -> bool {
         if self.threads() != threads {
             self.assignment = Assignment::new(self.graph(), threads).unwrap_or_default();

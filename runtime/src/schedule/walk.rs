@@ -3,7 +3,6 @@
 use super::cells::{Cell, Cells, Layout};
 use crate::execute::Job;
 use crate::generated::{Bytes, Records, Span, Touch};
-
 use compass_abi::WRITE_TAG;
 use std::ops::Range;
 
@@ -102,7 +101,8 @@ impl<'a> Walk<'a> {
     }
 
     /// Enters an iteration whose block starts at `start`, and names those before that block which
-    /// it must follow. `first` hears of each access to a cell that this walk has not yet seen written.
+    /// it must follow. `first` hears of each access to a cell that this walk has not yet seen
+    /// written.
     #[inline(always)]
     pub fn enter(
         &mut self,
@@ -128,7 +128,8 @@ impl<'a> Walk<'a> {
                         return;
                     }
                     is_first |= writer == 0;
-                    // A reader that is forgotten goes before this one, and so before the next writer.
+                    // A reader that is forgotten goes before this one, and so before the next
+                    // writer.
                     for other in [writer, if writes { reader } else { 0 }, older] {
                         if is_earlier(other) {
                             follows(other - 1);

@@ -51,7 +51,8 @@ fn find_object<T>(mut visit: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     answer
 }
 
-/// The first answer that `visit` gives for the contents, in place, of a note of this owner and type.
+/// The first answer that `visit` gives for the contents, in place, of a note of this owner and
+/// type.
 pub fn find_note<T>(
     owner: &[u8],
     kind: u32,

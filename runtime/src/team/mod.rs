@@ -88,7 +88,8 @@ fn shared() -> Option<&'static Shared> {
 
 /// How many threads a region that this thread started now should use.
 ///
-/// With `force`, other processes' load is ignored, and the user may ask for more threads than cores.
+/// With `force`, other processes' load is ignored, and the user may ask for more threads than
+/// cores.
 #[inline]
 pub fn available(force: bool) -> usize {
     let Some(shared) = shared() else { return 1 };

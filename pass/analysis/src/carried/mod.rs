@@ -16,10 +16,9 @@ use crate::obstacle::Obstacle;
 use crate::slice::{Need, Slice};
 use chosen::shadow;
 use reduced::{combiner, has_one_zero};
+use std::collections::BTreeMap;
 use streamed::steps;
 use web::{Web, is_closed, only_passes, web};
-
-use std::collections::BTreeMap;
 
 /// The cost of a load that must wait for the one before it.
 const CHASE_COST: u64 = 8;

@@ -198,7 +198,8 @@ impl Finder<'_, '_> {
         let sources: Vec<_> = earlier.rev().take(MAX_SOURCES).collect();
         let mut holding = Vec::new();
         for source in sources {
-            // Finding facts is dear, so first see that nothing but single stores follows the source.
+            // Finding facts is dear, so first see that nothing but single stores follows the
+            // source.
             let g = &*self.g;
             let since = match g[g.block_of(source)]
                 .owner

@@ -6,7 +6,6 @@ use super::inspector::start_prepared;
 use super::merge::Merges;
 use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
-
 use super::stream::Terms;
 use super::variant::{Memory, Tuning, Variant, is_row};
 use super::{Layout, jam, lanes, sandbox};

@@ -8,7 +8,6 @@ use crate::model::*;
 use crate::plan::Plan;
 use crate::poly::Poly;
 use crate::slice::Slice;
-
 use rustc_hash::FxHashMap;
 
 pub const FINISHED: i64 = -1;
@@ -241,7 +240,8 @@ impl<'a> Copier<'a> {
         b.close(cycle, hooks.hints(self, top));
     }
 
-    /// Writes one iteration of a loop, from the start of its header to just before its latch's branch.
+    /// Writes one iteration of a loop, from the start of its header to just before its latch's
+    /// branch.
     pub fn iteration(&mut self, of: Loop, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         assert_eq!(g[of].blocks.last(), Some(&g[of].latch));

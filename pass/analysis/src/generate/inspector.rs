@@ -10,7 +10,6 @@ use crate::model::*;
 use crate::plan::{Cells, Inspection, Measure, Slot, Trace};
 use crate::poly::Poly;
 use crate::prove::Scan;
-
 use crate::span::Span;
 use compass_abi::{COUNT_SLOT, Order};
 

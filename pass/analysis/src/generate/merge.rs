@@ -167,7 +167,8 @@ impl Merges {
             .or_else(|| self.seek(c, of, counter))
     }
 
-    /// For the loop around a search: the first iteration whose key may be in the list, or else the last.
+    /// For the loop around a search: the first iteration whose key may be in the list, or else the
+    /// last.
     fn pass_keys(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
         let (b, g, plan, inner) = (c.b, c.g, c.plan, c.g[of].children.first()?);
         let (search, state) = (plan.rewrites.searches.get(inner)?, &self.0[inner]);
@@ -182,7 +183,8 @@ impl Merges {
         Some(b.get(at))
     }
 
-    /// For a search that may stop early: the first iteration from `counter` on that finds the key, or else the last.
+    /// For a search that may stop early: the first iteration from `counter` on that finds the key,
+    /// or else the last.
     fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
         let search = c
             .plan

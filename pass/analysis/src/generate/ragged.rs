@@ -136,7 +136,8 @@ impl<'p> Rows<'p> {
     }
 }
 
-/// One iteration of a row's loop in all lanes, which runs every block and selects among the results.
+/// One iteration of a row's loop in all lanes, which runs every block and selects among the
+/// results.
 struct Masked {
     wide: Widened,
     /// The lanes that run each block that not all do.

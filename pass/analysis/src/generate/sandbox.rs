@@ -6,7 +6,6 @@ use super::context::Params;
 use super::copier::{Copier, Hooks};
 use crate::code::*;
 use crate::model::*;
-
 use crate::plan::{Array, Sandbox, Slot};
 use crate::poly::Poly;
 use crate::span::Place;
@@ -135,7 +134,8 @@ impl Confined<'_> {
         b.leave_if(b.cmp(widened, Pred::Eq, 0), self.give_up);
     }
 
-    /// Makes sure that the elements from one address to another can be read, and notes that they are.
+    /// Makes sure that the elements from one address to another can be read, and notes that they
+    /// are.
     fn admit(&self, pane: Fields, ends: [Reg; 2]) {
         let (b, open) = (pane.b, offset_of!(Pane, open));
         b.seldom(b.not(pane.holds(open, ends)), || {
@@ -195,8 +195,8 @@ impl Confined<'_> {
         }
     }
 
-    /// Whether an instruction only moves or computes data, which a trial does without. It does store
-    /// constants, to see whether a workspace is reset.
+    /// Whether an instruction only moves or computes data, which a trial does without. It does
+    /// store constants, to see whether a workspace is reset.
     fn is_data(&self, g: &Graph, inst: Value) -> bool {
         match g[inst].op {
             Op::Load { .. } | Op::Math => !self.sandbox.steering.contains(&inst),
@@ -219,7 +219,8 @@ impl Confined<'_> {
 }
 
 impl Hooks for Confined<'_> {
-    /// Of data, only the addresses matter. A counted loop ends by its counter, so that it keeps to its spans even if its variable wraps.
+    /// Of data, only the addresses matter. A counted loop ends by its counter, so that it keeps to
+    /// its spans even if its variable wraps.
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.at(c, Place::Before(inst));
         let (b, g, nest) = (c.b, c.g, &c.plan.nest);

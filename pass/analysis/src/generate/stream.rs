@@ -1,4 +1,5 @@
-//! Ordered sums. A body notes each term instead of adding it, and the terms are added in order later.
+//! Ordered sums. A body notes each term instead of adding it, and the terms are added in order
+//! later.
 
 use super::Layout;
 use super::copier::Copier;
@@ -10,7 +11,8 @@ use crate::plan::{Plan, Slot};
 const NEXT: Slot = 0;
 const FULL: Slot = 1;
 
-/// Every step of every streamed value. A term starts with its position here, unless there is just one.
+/// Every step of every streamed value. A term starts with its position here, unless there is just
+/// one.
 fn steps(plan: &Plan) -> Vec<(Value, &Step)> {
     let kinds = plan.carried.kinds.iter();
     let steps = kinds.flat_map(|(&phi, kind)| {

@@ -2,8 +2,8 @@
 //!
 //! The host upholds that each loop has a preheader, one latch and exits of its own, that a value
 //! leaves a loop only through a phi, and that every cycle is a loop. Blocks are in a reverse
-//! post-order that keeps each loop's together, with its latch last. The arenas only grow: copies and
-//! derived values live beside the function and never change it.
+//! post-order that keeps each loop's together, with its latch last. The arenas only grow: copies
+//! and derived values live beside the function and never change it.
 
 mod op;
 

@@ -207,7 +207,8 @@ impl Nest {
         !self.locals.is_empty() && self.locals.contains(&crate::memory::object(g, address))
     }
 
-    /// Whether the value can differ between iterations of the top loop other than by the path taken.
+    /// Whether the value can differ between iterations of the top loop other than by the path
+    /// taken.
     pub fn follows_top(&self, g: &Graph, value: Value) -> bool {
         let (mut seen, mut work) = (FxHashSet::default(), vec![value]);
         while let Some(value) = work.pop() {

@@ -125,7 +125,8 @@ impl<'a> Planner<'a> {
     ) -> Result<Slot, Obstacle> {
         let Inspector { g, nest, .. } = self.inspector;
         let writes_all = conflict.tally.is_some();
-        // Cursors are counted before the last checks, so a key may still be one that the loop would not use.
+        // Cursors are counted before the last checks, so a key may still be one that the loop would
+        // not use.
         let is_early = conflict
             .tally
             .as_ref()
@@ -205,7 +206,8 @@ impl<'a> Planner<'a> {
         checks: &mut Vec<usize>,
     ) -> Result<Slot, Obstacle> {
         let Inspector { g, nest, .. } = self.inspector;
-        // Summing up a loop moves its accesses ahead of it, which is wrong if it both reads and writes.
+        // Summing up a loop moves its accesses ahead of it, which is wrong if it both reads and
+        // writes.
         let alone = |access: &Access| {
             let outermost = g
                 .loops_around(g.block_of(access.inst))

@@ -152,7 +152,8 @@ fn is_worth_dispatch(g: &Graph, plan: &Plan, around: Option<Cover>, options: Opt
     if around == Some(Cover::Sure) || all_known && cost.is_some_and(|cost| cost < LEAST_COST) {
         return false;
     }
-    // A loop that only holds a search leaves it to the loops nearer to it, unless it needs next to no guard.
+    // A loop that only holds a search leaves it to the loops nearer to it, unless it needs next to
+    // no guard.
     if plan.verdict == Verdict::Serial
         && (!plan.guards[0].iter().all(Inspection::is_constant)
             && g[top]

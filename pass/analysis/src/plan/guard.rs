@@ -210,7 +210,8 @@ impl<'a> Overlaps<'a> {
             .collect())
     }
 
-    /// The fast guard, with a pass after each stage for those of its checks that can be made piecewise.
+    /// The fast guard, with a pass after each stage for those of its checks that can be made
+    /// piecewise.
     fn by_pieces(&self, fast: &[Inspection]) -> Result<Option<Vec<Inspection>>, Obstacle> {
         let mut stages = Vec::new();
         for stage in fast {

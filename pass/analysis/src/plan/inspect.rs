@@ -52,7 +52,8 @@ pub enum Measure {
     Starts,
 }
 
-/// A work array so small that one integer has a bit for each element. It can be written in any order.
+/// A work array so small that one integer has a bit for each element. It can be written in any
+/// order.
 #[derive(Clone)]
 pub struct Cells {
     pub start: Poly,
@@ -232,7 +233,8 @@ impl Inspector<'_> {
         Ok(slice)
     }
 
-    /// The spans of the accesses. Where `reach` allows, one ignores conditions that cannot be known.
+    /// The spans of the accesses. Where `reach` allows, one ignores conditions that cannot be
+    /// known.
     pub fn spans<'a>(
         self,
         accesses: impl Iterator<Item = &'a Access>,

@@ -1,13 +1,13 @@
 //! The strategy for a loop that steers by what it writes, as a row does by its workspace.
 //!
-//! No ordinary inspector can look ahead of such a loop, so threads make a *trial* of it. Each takes a
-//! part of the iterations, works out only what addresses and branches depend on, and writes only to
-//! copies. It reads the program's memory only where that is known to be readable, and gives up if
-//! it goes on too long, so no stale value can do harm. The runtime then finds whether any
-//! part would see something other than it does in order.
+//! No ordinary inspector can look ahead of such a loop, so threads make a *trial* of it. Each takes
+//! a part of the iterations, works out only what addresses and branches depend on, and writes only
+//! to copies. It reads the program's memory only where that is known to be readable, and gives up
+//! if it goes on too long, so no stale value can do harm. The runtime then finds whether any part
+//! would see something other than it does in order.
 //!
-//! If none would, the parts *replay* the trial for real, with no test. They can do so in later calls
-//! too, while all that the loop steers by stays as it was.
+//! If none would, the parts *replay* the trial for real, with no test. They can do so in later
+//! calls too, while all that the loop steers by stays as it was.
 
 use super::conflicts::Conflict;
 use super::strategy::Planner;
@@ -77,7 +77,8 @@ impl Planner<'_> {
     }
 
     /// Whether inner loops read scattered elements of an array, and set them without regard to what
-    /// it held. That is how a workspace is stamped or reset, and not how a solve updates its vector.
+    /// it held. That is how a workspace is stamped or reset, and not how a solve updates its
+    /// vector.
     fn is_workspace(&self, conflict: &Conflict) -> bool {
         let (g, nest) = (self.inspector.g, self.inspector.nest);
         let mut scattered = conflict.accesses(nest).filter(|access| {
@@ -154,7 +155,8 @@ impl Sandbox {
         Some(())
     }
 
-    /// Finds the arrays that addresses, branches and running totals depend on, also by way of a copy.
+    /// Finds the arrays that addresses, branches and running totals depend on, also by way of a
+    /// copy.
     fn find_steering(&mut self, g: &Graph, nest: &Nest, carried: &Carried, arrays: &mut [Array]) {
         let conditions = g[nest.top]
             .blocks

@@ -23,7 +23,8 @@ pub struct Search {
     pub whole_from: Option<Loop>,
     /// Nothing is left to do after the last iteration that finds the key.
     pub ends_idle: bool,
-    /// The address of the first key, if the loop around this one does nothing but look for adjacent keys.
+    /// The address of the first key, if the loop around this one does nothing but look for adjacent
+    /// keys.
     pub keys: Option<Poly>,
 }
 
@@ -95,7 +96,8 @@ impl Search {
         let escapes = g
             .insts(of)
             .any(|inst| nest.users(inst).iter().any(|&user| !g.defines(of, user)));
-        // The last iteration is like the others if nothing but the latch asks whether it is the last.
+        // The last iteration is like the others if nothing but the latch asks whether it is the
+        // last.
         let (compare, _) = miss.known[1];
         let only_ends = nest.users(compare).is_empty()
             && g[of]

@@ -194,7 +194,8 @@ impl Marker {
             return None;
         };
         let (first, step) = form.affine_in(g, nest.top)?;
-        // The runtime checks that stamps are not negative and do not wrap, and then widening them changes nothing.
+        // The runtime checks that stamps are not negative and do not wrap, and then widening them
+        // changes nothing.
         let is_stamp = |value: Value| nest.forms.of(g, value) == form;
         let only_tested = |value: Value, widened: &dyn Fn(Value) -> bool| {
             let is_test = |user: Value| match (&g[user].op, &g[user].args[..]) {

@@ -183,7 +183,8 @@ impl<'c> Query<'_, 'c> {
         (start, end)
     }
 
-    /// Finds what rules out the query's assumptions: known facts if they do, else the cheapest offers too.
+    /// Finds what rules out the query's assumptions: known facts if they do, else the cheapest
+    /// offers too.
     fn grounds(&mut self, scope: &Scope, offers: &[Offer]) -> Option<Proof> {
         let facts = self.known_facts();
         let mut names: Vec<_> = facts.iter().map(|(_, name)| name.clone()).collect();

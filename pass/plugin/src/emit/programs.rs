@@ -1,6 +1,7 @@
 //! Makes a function of each generated program, once, and only as fast as it needs to be.
 //!
-//! Optimising generated code and selecting its instructions is most of what compass adds to a build.
+//! Optimising generated code and selecting its instructions is most of what compass adds to a
+//! build.
 
 use super::code::{Links, Writer};
 use crate::llvm::{Analyses, Function, Location, Module};
@@ -83,7 +84,8 @@ impl Programs {
         let written = caught(|| {
             writer.write(program, entry, &mut |_, _| {});
             match program.name.as_str() {
-                // Loops share a schedule if these are the same functions, so they have no place of their own.
+                // Loops share a schedule if these are the same functions, so they have no place of
+                // their own.
                 "trace" | "inputs" => function.drop_locations(),
                 _ => function.adopt(source, start),
             }
@@ -111,7 +113,8 @@ impl Programs {
             function.add("minsize", None);
             function.add("optsize", None);
         }
-        // For some processors LLVM unrolls even a loop that holds others, which saves next to nothing.
+        // For some processors LLVM unrolls even a loop that holds others, which saves next to
+        // nothing.
         let outer: FxHashSet<_> = structure.loops.iter().filter_map(|of| of.parent).collect();
         let properties = [self.module.property(NO_RUNTIME_UNROLLING, &[], &[])];
         let rolled = structure

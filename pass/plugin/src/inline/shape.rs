@@ -60,7 +60,8 @@ pub fn counted(structure: &Structure) -> FxHashSet<Bb> {
         .collect()
 }
 
-/// Whether the function's counted loops store numbers in arrays, and whether they are also indirect.
+/// Whether the function's counted loops store numbers in arrays, and whether they are also
+/// indirect.
 pub fn shape(structure: &Structure) -> (bool, bool) {
     let counted = counted(structure);
     let inside: FxHashSet<_> = structure

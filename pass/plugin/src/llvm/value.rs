@@ -257,7 +257,8 @@ impl Val {
         unsafe { compass_global_bytes(self) }.try_into().ok()
     }
 
-    /// What an address computation adds to its first operand: a constant, and indices with their scales.
+    /// What an address computation adds to its first operand: a constant, and indices with their
+    /// scales.
     pub fn offsets(self, module: Module) -> Option<(i64, Vec<(Val, i64)>)> {
         extern "C" fn push(sink: *mut c_void, index: Val, scale: i64) {
             unsafe { (*sink.cast::<Vec<(Val, i64)>>()).push((index, scale)) }
@@ -362,7 +363,8 @@ impl Val {
         unsafe { LLVMSetOperand(self.0, at as u32, value.0) }
     }
 
-    /// On a latch's terminator: adds properties to the loop, and drops those that start with a word of `drop`.
+    /// On a latch's terminator: adds properties to the loop, and drops those that start with a word
+    /// of `drop`.
     pub fn change_loop(self, add: &[Node], drop: &str) {
         assert!(self.is_inst());
         unsafe { compass_loop_properties(self, add.as_ptr(), add.len(), c_string(drop).as_ptr()) }

@@ -39,7 +39,8 @@ impl Pass<'_> {
                 plans.push((function, structure, planned));
             }
         }
-        // Bodies get pointers through memory, also to globals whose address LLVM knows is never stored.
+        // Bodies get pointers through memory, also to globals whose address LLVM knows is never
+        // stored.
         of_module.forget(module);
         let mut callers = Vec::new();
         for (function, structure, planned) in plans {
@@ -57,7 +58,8 @@ impl Pass<'_> {
         callers.extend(promises::finish(module, analyses, self.settings.threads));
         self.retract(callers);
         self.remarks.finish();
-        // The drivers have positions and names kept only for compass, and they slow the passes to come.
+        // The drivers have positions and names kept only for compass, and they slow the passes to
+        // come.
         if self.settings.threads {
             module.stop_naming();
             if module.locations_are_idle() {
@@ -163,7 +165,8 @@ impl Pass<'_> {
         !sites.is_empty()
     }
 
-    /// These functions now call the runtime, so they and their callers synchronise and touch its memory.
+    /// These functions now call the runtime, so they and their callers synchronise and touch its
+    /// memory.
     fn retract(&self, mut functions: Vec<Function>) {
         let mut seen = FxHashSet::default();
         while let Some(function) = functions.pop() {

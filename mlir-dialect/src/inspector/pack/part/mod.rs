@@ -1,5 +1,6 @@
 //! Packing one part of a panel. It groups the entries that it can hold by a key, such as their
-//! block or diagonal, takes exactly the memory that the groups need, fills it, and passes the rest on.
+//! block or diagonal, takes exactly the memory that the groups need, fills it, and passes the rest
+//! on.
 
 mod lists;
 mod slices;
