@@ -8,7 +8,7 @@ inputs=$(dirname "${BASH_SOURCE[0]}")
 ln -s "$1"/{x,tools,test} .
 mkdir -p bin build/venv/bin
 cp tools/x/requirements.txt build/venv
-for tool in bin/{apt-get,cargo,clang-format,cmake,cpack,git,lit,shellcheck,sudo} \
+for tool in bin/{apt-cache,apt-get,cargo,clang-format,cmake,cpack,git,lit,shellcheck,sudo} \
   build/venv/bin/{mypy,ruff}; do
   ln -s "$inputs/tool.sh" "$tool"
 done
