@@ -51,6 +51,16 @@ extern "C" fn compass_distinct(start: u64, count: u64, stride: i64, width: u64) 
     .into()
 }
 
+/// The hull may be empty, or all of memory.
+#[unsafe(no_mangle)]
+extern "C" fn compass_readable(lo: i64, hi: i64) -> u64 {
+    let hull = Span {
+        start: lo as u64,
+        end: hi as u64,
+    };
+    (hi <= lo || lo > 0 && hull.is_readable()).into()
+}
+
 /// Returns 0 if the body must give up.
 #[unsafe(no_mangle)]
 extern "C" fn compass_widen(sandbox: &mut Sandbox, pane: usize, first: u64, last: u64) -> u64 {

@@ -85,6 +85,24 @@ pub fn fold(c: &mut Copier, layout: &Layout, pass: &Inspection, threads: bool) {
     }
 }
 
+/// A test that the runtime makes, and only after the last chunk. `args` is given the call's count.
+fn ask_at_end(
+    c: &mut Copier,
+    name: &'static str,
+    args: impl FnOnce(&mut Copier, Reg) -> Vec<Reg>,
+) -> Reg {
+    let b = c.b;
+    let (count, holds) = (
+        b.read(Ty::WORD, c.params.whole, COUNT_SLOT as Slot),
+        b.var(b.truth(true)),
+    );
+    b.when(b.cmp(c.params.hi, Pred::Eq, count), || {
+        let answer = b.emit(Action::Runtime(name), Ty::WORD, &args(c, count));
+        b.set(holds, b.cmp(answer, Pred::Ne, 0));
+    });
+    b.get(holds)
+}
+
 fn test(c: &mut Copier, of: &Test, threads: bool) -> Reg {
     let (b, g, whole) = (c.b, c.g, c.params.whole);
     c.map.insert(g[c.plan.nest.top].counter, b.word(0));
@@ -119,29 +137,20 @@ fn test(c: &mut Copier, of: &Test, threads: bool) -> Reg {
             );
             b.and(short, b.cmp(b.sub(first.hi, first.lo), Pred::ULE, pace))
         }
-        Test::Distinct(scan) if threads => {
-            let count = b.read(Ty::WORD, whole, COUNT_SLOT as Slot);
-            let holds = b.var(b.truth(true));
-            b.when(b.cmp(c.params.hi, Pred::Eq, count), || {
-                let width = b.word(g[scan.loads[0].0].ty.bytes().into());
-                let args = [
-                    c.poly(&scan.address),
-                    b.add(count, scan.lead()),
-                    c.poly(&scan.stride),
-                    width,
-                ];
-                b.set(
-                    holds,
-                    b.cmp(
-                        b.emit(Action::Runtime("compass_distinct"), Ty::WORD, &args),
-                        Pred::Ne,
-                        0,
-                    ),
-                );
-            });
-            b.get(holds)
-        }
-        Test::Distinct(_) => b.truth(false),
+        Test::Distinct(scan) if threads => ask_at_end(c, "compass_distinct", |c, count| {
+            let width = b.word(g[scan.loads[0].0].ty.bytes().into());
+            vec![
+                c.poly(&scan.address),
+                b.add(count, scan.lead()),
+                c.poly(&scan.stride),
+                width,
+            ]
+        }),
+        Test::Readable(slot) if threads => ask_at_end(c, "compass_readable", |_, _| {
+            let hull = Range::read(b, whole, *slot);
+            vec![hull.lo, hull.hi]
+        }),
+        Test::Distinct(_) | Test::Readable(_) => b.truth(false),
         Test::Any(parts) | Test::All(parts) => {
             let goes_on = matches!(of, Test::All(_));
             let holds = b.var(b.truth(goes_on));

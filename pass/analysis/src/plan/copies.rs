@@ -173,7 +173,15 @@ impl<'a> Planner<'a> {
     pub(super) fn is_safe_before_late(&self, strategy: &Strategy) -> Result<(), Obstacle> {
         let Inspector { g, nest, .. } = self.inspector;
         let measures = strategy.guard.iter().flat_map(|pass| &pass.measures);
+        let is_harmless =
+            |slice: &Slice, scanned: &[Value]| self.overlaps.is_harmless(slice, scanned, |_| true);
         let mut steering: Vec<_> = measures
+            .filter(|measure| {
+                !is_harmless(
+                    &Slice::new(g, nest, self.inspector.needs(measure)),
+                    &measure.scanned(),
+                )
+            })
             .flat_map(|measure| self.inspector.steering(measure))
             .collect();
         if let Helper::Count(slice) = &strategy.helper {
@@ -185,7 +193,10 @@ impl<'a> Planner<'a> {
                     Need::Block(g.block_of(store)),
                 ]
             });
-            steering.extend(Slice::new(g, nest, addresses).steering(g, nest, []));
+            let keys = Slice::new(g, nest, addresses);
+            if !is_harmless(&keys, &[]) {
+                steering.extend(keys.steering(g, nest, []));
+            }
         }
         let is_late = |check: usize| {
             strategy

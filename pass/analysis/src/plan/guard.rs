@@ -10,6 +10,10 @@
 //! cleared. Where no such order exists, the careful guard goes through the iterations one by one,
 //! and stops as soon as a write meets something that it steers by.
 //!
+//! What is written through cursors is known only once they are counted, which is too late to vouch
+//! for the indices. Those are then *probed*: if all that an inspector loads is readable, stale values
+//! cannot harm it.
+//!
 //! Rows that own their storage lie all over the heap, with other arrays between them. If their
 //! hull is in the way, a second fast guard tests them one by one against the other array's hull.
 
@@ -20,7 +24,7 @@ use super::{Check, Slot, Slots, Test};
 use crate::model::*;
 use crate::nest::Access;
 use crate::obstacle::Obstacle;
-use crate::slice::Need;
+use crate::slice::{Need, Slice};
 use crate::span::{Reach, Span};
 use compass_abi::Order;
 use indexmap::{IndexMap, IndexSet};
@@ -57,6 +61,8 @@ pub struct Overlaps<'a> {
     /// Each pair of classes that may overlap, and its check.
     pub clauses: Vec<([Class; 2], usize)>,
     piecewise: Vec<Piecewise>,
+    /// The classes that are probed, and the check of each.
+    probed: IndexMap<Class, usize>,
 }
 
 pub fn class(inspector: Inspector, access: &Access) -> Class {
@@ -82,6 +88,7 @@ impl<'a> Overlaps<'a> {
             footprints: IndexMap::new(),
             clauses: Vec::new(),
             piecewise: Vec::new(),
+            probed: IndexMap::new(),
         };
         let involved: BTreeSet<_> = pairs.iter().flat_map(|&(w, a)| [w, a]).collect();
         let written: IndexSet<_> = involved
@@ -184,6 +191,54 @@ impl<'a> Overlaps<'a> {
         early.map(hull).collect()
     }
 
+    /// Has the guards probe the index arrays.
+    pub fn probe(&mut self, names: Names, checks: &mut Vec<Check>) {
+        let Inspector { g, nest, .. } = self.inspector;
+        for (&class, Footprint { accesses, slot }) in &self.footprints {
+            if class.1 == Use::Index
+                && accesses
+                    .iter()
+                    .any(|access| g.defines(nest.top, access.inst))
+            {
+                self.probed.insert(class, checks.len());
+                checks.push(Check {
+                    test: Test::Readable(*slot),
+                    text: format!("{} can be read", names.array(accesses[0].inst)),
+                });
+            }
+        }
+    }
+
+    /// Whether no stale value can harm a slice and some scans, once these classes are measured.
+    pub fn is_harmless(
+        &self,
+        slice: &Slice,
+        scanned: &[Value],
+        is_measured: impl Fn(&Class) -> bool,
+    ) -> bool {
+        let Inspector { g, nest, .. } = self.inspector;
+        let can_read = |load: Value| {
+            let is_own = |access: &&Access| access.inst == load;
+            let mut probed = self.probed.keys().filter(|class| is_measured(class));
+            !g.defines(nest.top, load)
+                || probed.any(|class| self.footprints[class].accesses.iter().any(is_own))
+        };
+        let can_run = |&value: &Value| match g[value].op {
+            Op::Load { .. } => !nest.is_local(g, g[value].args[0]) && can_read(value),
+            Op::Phi => true,
+            _ => g[value].flags.contains(Flags::SAFE),
+        };
+        let ends = |&block: &Block| {
+            let of = g[block]
+                .owner
+                .filter(|&of| g.contains(nest.top, g[of].header));
+            of.is_none_or(|of| nest.exact_last(g, of).is_some())
+        };
+        !self.probed.is_empty()
+            && slice.values.iter().chain(scanned).all(can_run)
+            && slice.blocks.iter().all(ends)
+    }
+
     /// The guards, cheapest first. The hulls of the `late` classes are not known to them.
     pub fn guards(
         &self,
@@ -200,8 +255,16 @@ impl<'a> Overlaps<'a> {
             Ok(None)
         }?;
         let Some(fast) = fast else {
-            return Ok(vec![self.careful(late, side_exit)?]);
+            return match self.probed.keys().next() {
+                Some(class) => Err(Obstacle::SelfSteering(
+                    self.footprints[class].accesses[0].inst,
+                )),
+                None => Ok(vec![self.careful(late, side_exit)?]),
+            };
         };
+        if !self.probed.is_empty() {
+            return Ok(vec![fast]);
+        }
         let by_pieces = self.by_pieces(&fast)?;
         let careful = (!tight).then(|| self.careful(late, None).ok()).flatten();
         Ok([Some(fast), by_pieces, careful]
@@ -260,7 +323,11 @@ impl<'a> Overlaps<'a> {
                     .flat_map(|load| self.vouching(load));
                 let can_start =
                     started || class.is_none() || slice.carried(g, nest).next().is_none();
-                let ready = can_start && vouching.all(|check| made.contains(&check));
+                let is_harmless = || {
+                    self.is_harmless(&slice, &measure.scanned(), |class| measured.contains(class))
+                };
+                let ready =
+                    can_start && (vouching.all(|check| made.contains(&check)) || is_harmless());
                 ranks.push(ready.then_some((!measure.is_constant(), class.is_some())));
             }
             let Some(first) = ranks.iter().flatten().min().copied() else {
@@ -278,6 +345,11 @@ impl<'a> Overlaps<'a> {
                 .filter(|(pair, _)| pair.iter().all(|class| measured.contains(class)));
             let checks = due
                 .map(|&(_, check)| check)
+                .chain(
+                    measured
+                        .iter()
+                        .filter_map(|class| self.probed.get(class).copied()),
+                )
                 .filter(|&check| made.insert(check))
                 .collect();
             stages.push(self.inspector.inspection(

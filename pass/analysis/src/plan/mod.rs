@@ -79,6 +79,8 @@ pub enum Test {
     /// These spans move by one stride, and fit in it.
     Lockstep(Vec<Span>),
     Distinct(Scan),
+    /// All of a hull can be read.
+    Readable(Slot),
     AtLeast(Value, i64),
     Any(Vec<Test>),
     All(Vec<Test>),

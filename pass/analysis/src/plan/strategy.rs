@@ -79,8 +79,13 @@ impl<'a> Planner<'a> {
                 "no iteration leaves the loop early".into(),
             )
         });
-        let guards = self.overlaps.guards(&late, side_exit)?;
-
+        let guards = match self.guards(&strategies, &late, side_exit) {
+            Err(why) if !late.is_empty() => {
+                self.overlaps.probe(self.names, &mut self.checks);
+                self.guards(&strategies, &late, side_exit).or(Err(why))?
+            }
+            guards => guards?,
+        };
         let own = || strategies.iter().flat_map(|strategy| &strategy.guard);
         let helpers = strategies
             .iter()
@@ -103,13 +108,6 @@ impl<'a> Planner<'a> {
                 .flat_map(|pass| &pass.measures)
                 .flat_map(Measure::scanned),
         );
-        for strategy in strategies
-            .iter()
-            .filter(|strategy| !strategy.late.is_empty())
-        {
-            self.is_safe_before_late(strategy)?;
-        }
-
         let simple = self.found.conflicts.is_empty() && reorder && !in_order;
         let relaxed = if simple {
             self.overlaps.allow_lockstep(&mut self.checks, &inspected)
@@ -159,6 +157,21 @@ impl<'a> Planner<'a> {
             hopeful,
             inspected,
         })
+    }
+
+    /// The common guards, if all that runs before the strategies' late checks is then safe.
+    fn guards(
+        &self,
+        strategies: &[Strategy],
+        late: &[Class],
+        side_exit: Option<usize>,
+    ) -> Result<Vec<Vec<Inspection>>, Obstacle> {
+        let guards = self.overlaps.guards(late, side_exit)?;
+        let mut with_late = strategies
+            .iter()
+            .filter(|strategy| !strategy.late.is_empty());
+        with_late.try_for_each(|strategy| self.is_safe_before_late(strategy))?;
+        Ok(guards)
     }
 
     /// Plans to run the iterations at once with no guard at all.
