@@ -14,10 +14,8 @@ const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
 /// The most time, in hundredths of the original loop's, that a first attempt may be expected to
 /// take.
 const MOST_SHARE: u64 = 92;
-/// The work of a call with a trial in sandboxes, and of one that only replays it, in tenths of the
-/// original loop's.
-const TRIAL_WORK: u64 = 55;
-const REPLAY_WORK: u64 = 14;
+/// A call with a trial in sandboxes takes so many times the original loop's work.
+const TRIAL_WORK: u64 = 9;
 /// A rehearsal covers one part in so many of the iterations, if that makes at least so many.
 const REHEARSED_PART: u64 = 64;
 
@@ -162,9 +160,9 @@ pub fn check(
     passed.then_some(dear)
 }
 
-/// How many replays make up for a trial. A loop is taken to have as many calls ahead as behind it.
-fn replays_to_repay(threads: u64) -> u64 {
-    TRIAL_WORK.saturating_sub(10 * threads) / (10 * threads).saturating_sub(REPLAY_WORK).max(1)
+/// After how many calls a trial would add only a tenth to their time, should the loop then end.
+fn calls_to_hide_trial(threads: u64) -> u64 {
+    10 * TRIAL_WORK.saturating_sub(threads) / threads
 }
 
 /// Whether to attempt a strategy. One whose guards would cost what it gains waits until their
@@ -201,7 +199,7 @@ pub fn is_worth_trying(
     match standing {
         Standing::Works => Ok(()),
         _ if job.plan.kind() == Kind::Watched => Ok(()),
-        _ if job.plan.kind() == Kind::Sandboxed && entry.calls() < replays_to_repay(threads) => {
+        _ if job.plan.kind() == Kind::Sandboxed && entry.calls() < calls_to_hide_trial(threads) => {
             Err(Refusal::Early)
         }
         Standing::New
