@@ -165,12 +165,12 @@ fn calls_to_hide_trial(threads: u64) -> u64 {
     10 * TRIAL_WORK.saturating_sub(threads) / threads
 }
 
-/// Whether to attempt a strategy. One whose guards would cost what it gains waits until their
+/// Whether to attempt a strategy, after so many calls of this size. One whose guards would cost what it gains waits until their
 /// results can be reused, or until the loop has run so long that a trial would not be noticed.
 pub fn is_worth_trying(
     job: Job,
     number: usize,
-    standing: Standing,
+    (standing, calls): (Standing, u64),
     entry: &Entry,
     workspace: &mut Workspace,
 ) -> Result<(), Refusal> {
@@ -199,7 +199,7 @@ pub fn is_worth_trying(
     match standing {
         Standing::Works => Ok(()),
         _ if job.plan.kind() == Kind::Watched => Ok(()),
-        _ if job.plan.kind() == Kind::Sandboxed && entry.calls() < calls_to_hide_trial(threads) => {
+        _ if job.plan.kind() == Kind::Sandboxed && calls < calls_to_hide_trial(threads) => {
             Err(Refusal::Early)
         }
         Standing::New

@@ -23,7 +23,7 @@ const LEAST_HISTORY: u64 = 400 * MICROSECOND;
 const TRIAL_CALLS: u32 = 6;
 const TRIAL_TIME: u64 = MILLISECOND;
 /// A way that asks this often to see more calls first has lost.
-const MAX_DELAYS: u32 = 16;
+const MAX_DELAYS: u32 = 6;
 /// While a profile is taken, the gate keeps away only calls shorter than this.
 const LONGEST_UNPROFILED: u64 = 20 * MICROSECOND;
 /// The longest that the gate keeps calls away.
@@ -98,6 +98,10 @@ impl Size {
             .into_iter()
             .find(|&rate| rate != 0);
         known.map_or(work / WORK_PER_NANOSECOND, |rate| time(rate, work))
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent
     }
 
     pub fn works(&self, way: Way) -> bool {

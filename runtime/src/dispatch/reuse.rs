@@ -187,11 +187,6 @@ impl Entry {
         }
     }
 
-    /// How many earlier calls had this key.
-    pub fn calls(&self) -> u64 {
-        self.calls.into()
-    }
-
     pub fn has_repeated(&self) -> bool {
         self.repeats > 0
     }

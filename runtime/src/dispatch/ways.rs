@@ -191,6 +191,7 @@ impl Inner {
             let Some(entry) = looked_up.as_deref_mut() else {
                 break;
             };
+            let calls = size.spent() / time.max(1);
             let (chooser, standing) = size.chooser(way, plan, now);
             let job = Job {
                 call,
@@ -200,9 +201,14 @@ impl Inner {
                 time: Some(time),
                 chooser,
             };
-            let result =
-                guard::is_worth_trying(job, way.plan, standing, entry, &mut self.workspace)
-                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
+            let result = guard::is_worth_trying(
+                job,
+                way.plan,
+                (standing, calls),
+                entry,
+                &mut self.workspace,
+            )
+            .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
             let (started, ended) = (now, os::now());
             now = ended;
             size.note(way, result, work, started..ended);

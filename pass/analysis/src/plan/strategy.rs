@@ -254,7 +254,16 @@ impl<'a> Planner<'a> {
                     .all(|offer| !matches!(offer, Offer::Injective(_)))
             })
         });
+        // Stamps tie each iteration to its neighbours.
+        let arrays = || {
+            tries
+                .iter()
+                .flatten()
+                .flat_map(|strategy: &Strategy| &strategy.arrays)
+        };
+        let stamps = arrays().any(|array| array.role == Role::Marker);
         if !on_grid
+            && !stamps
             && !are_rows
             && !conflicts.iter().any(needs_copy)
             && conflicts.iter().any(irregular)
