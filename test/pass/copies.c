@@ -34,7 +34,7 @@ KERNEL void small_scratch(int n, const int *restrict key, const double *restrict
 KERNEL void markers(int n, const int *restrict ptr, const int *restrict col, int *restrict mark,
                     int *restrict distinct) {
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}each thread has its own copy of `mark`
-  // CHECK-DAG: :[[@LINE+1]]: parallel=3 serial=0 guards-failed=3 bodies=private,wavefront
+  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=2 guards-failed=5 bodies=original,private
   for (int i = 0; i < n; i++) {
     int count = 0;
     for (int k = ptr[i]; k < ptr[i + 1]; k++)

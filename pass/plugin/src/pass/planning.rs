@@ -19,6 +19,16 @@ pub struct Planned {
 }
 
 impl Planned {
+    /// Frees the graph if only remarks are left to make. A module's plans are all held at once.
+    pub fn lightened(mut self) -> Planned {
+        let changes =
+            |(decision, code): &(Decision, Option<_>)| code.is_some() || decision.hints.is_some();
+        if !self.loops.iter().any(changes) {
+            self.graph = Graph::default();
+        }
+        self
+    }
+
     pub fn blocks(&self, of: Loop) -> Vec<Bb> {
         self.graph[of]
             .blocks

@@ -36,7 +36,7 @@ impl Pass<'_> {
                 .for_each(|(_, latch)| annotate::resume(latch.terminator()));
             if !structure.loops.is_empty() {
                 let planned = self.plan_fixed(function, &structure, &mut fixed);
-                plans.push((function, structure, planned));
+                plans.push((function, structure, planned.map(Planned::lightened)));
             }
         }
         // Bodies get pointers through memory, also to globals whose address LLVM knows is never
