@@ -28,6 +28,7 @@ fn proved_loop() -> Loop {
         name,
         run: idle,
         promise: 1,
+        paired: 0,
     }]);
     (descriptor.version, descriptor.record_words) = (VERSION, 1);
     (descriptor.file, descriptor.function, descriptor.proof) = (name, name, name);

@@ -15,7 +15,7 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 
 /// Raised with every change to this file. The runtime leaves other versions' loops serial.
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 
 /// The slot of the whole record that holds the number of iterations.
 pub const COUNT_SLOT: usize = 0;
@@ -184,6 +184,9 @@ pub struct Body {
     /// How likely it is to be the fastest. From [`PAYS_ALONE`] up, it should beat the original
     /// loop on one thread.
     pub promise: u64,
+    /// Nonzero if it also runs as many iterations from the one that `extra` points to, which must be
+    /// independent of its own. Only a wavefront's last body may, and not its only one.
+    pub paired: u64,
 }
 
 /// Memory that iterations share.

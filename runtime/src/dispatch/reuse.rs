@@ -201,6 +201,8 @@ impl Entry {
         match job.time {
             None => Ok(()),
             Some(_) if job.plan.inspects_cheaply() => Ok(()),
+            // A loop that leaves the pattern alone seldom ends after two rounds.
+            Some(_) if self.window != 0 && self.has_repeated() => Ok(()),
             Some(_) if self.changed || self.window == 0 && job.call.of.inputs.is_none() => {
                 Err(Refusal::Unfit)
             }

@@ -165,7 +165,7 @@ impl Inner {
             _ => true,
         };
         let open = ways(of).filter(|&(way, plan, least)| {
-            time >= least && (way.alone || threads > 1) && is_needed(plan)
+            time >= least && (way.alone || threads * plan.lanes() > 1) && is_needed(plan)
         });
         let (mut window, mut looked_up) = (Some(window), None);
         let mut cache = Some(&mut self.cache);

@@ -6,7 +6,7 @@
 
 use crate::generated::Plan;
 use crate::sys::os::{self, MILLISECOND};
-use compass_abi::{MAX_BODIES, Program};
+use compass_abi::MAX_BODIES;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// The rounds in a trial, and those that are enough if one body takes half the time of the next.
@@ -83,7 +83,8 @@ impl Chooser {
         }
     }
 
-    fn score(&self, rates: &[u64]) {
+    /// One round is enough if the favourite is far ahead in it.
+    fn score(&self, rates: &[u64], favourite: usize) {
         let total: u64 = rates.iter().sum();
         self.shares.iter().zip(rates).for_each(|(share, rate)| {
             _ = share.fetch_add(rate * WHOLE_SHARE / total.max(1), Relaxed)
@@ -92,9 +93,14 @@ impl Chooser {
         let best = (0..rates.len())
             .min_by_key(|&body| self.share(body))
             .unwrap_or(0);
-        let is_clear =
-            (0..rates.len()).all(|body| body == best || self.share(body) > 2 * self.share(best));
-        if rounds >= if is_clear { FEW_ROUNDS } else { ROUNDS } {
+        let leads_by = |factor: u64| {
+            (0..rates.len())
+                .all(|body| body == best || self.share(body) > factor * self.share(best))
+        };
+        if rounds >= ROUNDS
+            || rounds >= FEW_ROUNDS && leads_by(2)
+            || best == favourite && leads_by(4)
+        {
             self.winner.store(best as u32 + 1, Relaxed);
         }
     }
@@ -112,19 +118,19 @@ pub struct Timer<'a> {
 
 impl Timer<'_> {
     /// Runs so many iterations with the body whose turn it is.
-    pub fn time(&mut self, iterations: u64, run: impl FnOnce(Program)) {
+    pub fn time(&mut self, iterations: u64, run: impl FnOnce(usize)) {
         let (chooser, bodies) = (self.chooser, self.plan.body_count());
         if bodies == 1 || chooser.winner.load(Relaxed) != 0 {
-            return run(self.plan.body(chooser.best(self.plan)));
+            return run(chooser.best(self.plan));
         }
         let (body, start) = ((self.first + self.turn) % bodies, os::ticks());
-        run(self.plan.body(body));
+        run(body);
         self.rates[body] = os::ticks().wrapping_sub(start).min(1 << 36) * 256 / iterations;
         self.turn += 1;
         if self.turn == bodies {
             (self.turn, self.first) = (0, self.first + 1);
             if !chooser.in_turn {
-                chooser.score(&self.rates[..bodies]);
+                chooser.score(&self.rates[..bodies], self.plan.favourite().0);
             }
         }
     }

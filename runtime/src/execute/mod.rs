@@ -190,15 +190,15 @@ impl<'a> Worker<'a> {
     }
 
     fn run_with(&mut self, range: Range<u64>, run: impl FnOnce(Program, Range<u64>)) {
-        let timer = &mut self.timer;
+        let (timer, plan) = (&mut self.timer, self.job.plan);
         self.totals.watch(range, |range| {
-            timer.time(range.end - range.start, |body| run(body, range))
+            timer.time(range.end - range.start, |body| run(plan.body(body), range))
         });
     }
 }
 
 /// Returns how long it waited.
-fn wait_until(condition: impl Fn() -> bool) -> u64 {
+fn wait_until(mut condition: impl FnMut() -> bool) -> u64 {
     if condition() {
         return 0;
     }

@@ -155,6 +155,16 @@ impl Plan {
         self.0.helper_share <= CHEAP_SHARE
     }
 
+    /// Whether a body runs two ranges at once.
+    pub fn is_paired(self, number: usize) -> bool {
+        rows(&self.0.bodies)[number].paired != 0
+    }
+
+    /// How many blocks of a wavefront one thread can run at once.
+    pub fn lanes(self) -> usize {
+        1 + usize::from(self.is_paired(self.body_count() - 1))
+    }
+
     pub fn body_count(self) -> usize {
         rows(&self.0.bodies).len()
     }
@@ -198,6 +208,8 @@ pub enum Extra<'a> {
     Copies(&'a Copies),
     Ownership(&'a Ownership),
     Sandbox(&'a mut Sandbox),
+    /// The first iteration of a paired body's other range.
+    Partner(&'a u64),
 }
 
 /// An access that a program reports.
@@ -273,6 +285,7 @@ impl Call {
         debug_assert!(range.end <= self.count);
         let extra = match extra {
             Extra::None => null_mut(),
+            Extra::Partner(start) => std::ptr::from_ref(start).cast_mut(),
             Extra::Sandbox(sandbox) => std::ptr::from_mut(sandbox).cast(),
             Extra::Copies(copies) => std::ptr::from_ref(copies).cast_mut().cast(),
             Extra::Ownership(ownership) => std::ptr::from_ref(ownership).cast_mut().cast(),

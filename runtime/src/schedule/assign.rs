@@ -1,19 +1,19 @@
-//! Shares blocks out among threads.
+//! Shares blocks out among lanes, of which each thread has one or two.
 //!
-//! Each block in turn goes to the thread that could start it first. A thread runs its blocks in
+//! Each block in turn goes to the lane that could start it first. A lane runs its blocks in
 //! iteration order and waits only for earlier ones, so the earliest block that is not done can
 //! always run, however few cores there are.
 
 use super::graph::Graph;
 use super::push;
 
-/// The work that a thread could have done while the news of another's block reached it.
+/// The work that a lane could have done while the news of another's block reached it.
 const LATENCY: u64 = 100;
 
-/// A thread must have done so many tasks.
+/// A lane must have done so many tasks.
 #[derive(Clone, Copy)]
 pub struct Wait {
-    pub thread: u32,
+    pub lane: u32,
     pub tasks: u32,
 }
 
@@ -24,7 +24,7 @@ struct Lane {
     waits: Vec<Wait>,
     /// The time at which the model has it free again.
     free: u64,
-    /// For each thread, the most tasks that this one has waited for.
+    /// For each lane, the most tasks that this one has waited for.
     awaited: Vec<u32>,
 }
 
@@ -36,83 +36,83 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    pub fn new(graph: &Graph, threads: usize) -> Option<Assignment> {
-        let mut lanes: Vec<_> = (0..threads)
+    pub fn new(graph: &Graph, count: usize) -> Option<Assignment> {
+        let mut lanes: Vec<_> = (0..count)
             .map(|_| Lane {
-                awaited: vec![0; threads],
+                awaited: vec![0; count],
                 ..Lane::default()
             })
             .collect();
         // For each block: when it ends, and the wait that sees it done.
         let mut placed: Vec<(u64, Wait)> = Vec::new();
         for (at, block) in graph.blocks.iter().enumerate() {
-            let ready = |thread: usize| {
+            let ready = |lane: usize| {
                 let ends = graph
                     .before(at)
                     .map(|other| placed[other])
                     .map(|(end, wait)| {
-                        if wait.thread as usize == thread {
+                        if wait.lane as usize == lane {
                             end
                         } else {
                             end + LATENCY
                         }
                     });
-                ends.fold(lanes[thread].free, u64::max)
+                ends.fold(lanes[lane].free, u64::max)
             };
-            // Of threads that are as good, the one that ran the previous block has its data.
-            let previous = placed.last().map_or(0, |(_, wait)| wait.thread as usize);
-            let (start, thread) = (previous..threads)
+            // Of lanes that are as good, the one that ran the previous block has its data.
+            let previous = placed.last().map_or(0, |(_, wait)| wait.lane as usize);
+            let (start, lane) = (previous..count)
                 .chain(0..previous)
-                .map(|thread| (ready(thread), thread))
+                .map(|lane| (ready(lane), lane))
                 .min_by_key(|&(start, _)| start)?;
-            let lane = &mut lanes[thread];
-            let first_wait = lane.waits.len();
+            let chosen = &mut lanes[lane];
+            let first_wait = chosen.waits.len();
             for wait in graph
                 .before(at)
                 .map(|other| placed[other].1)
-                .filter(|wait| wait.thread as usize != thread)
+                .filter(|wait| wait.lane as usize != lane)
             {
-                if lane.awaited[wait.thread as usize] < wait.tasks {
-                    lane.awaited[wait.thread as usize] = wait.tasks;
-                    match lane.waits[first_wait..]
+                if chosen.awaited[wait.lane as usize] < wait.tasks {
+                    chosen.awaited[wait.lane as usize] = wait.tasks;
+                    match chosen.waits[first_wait..]
                         .iter_mut()
-                        .find(|own| own.thread == wait.thread)
+                        .find(|own| own.lane == wait.lane)
                     {
                         Some(own) => *own = wait,
-                        None => push(&mut lane.waits, wait)?,
+                        None => push(&mut chosen.waits, wait)?,
                     }
                 }
             }
-            push(&mut lane.tasks, (at as u32, lane.waits.len() as u32))?;
-            lane.free = start + block.work;
+            push(&mut chosen.tasks, (at as u32, chosen.waits.len() as u32))?;
+            chosen.free = start + block.work;
             push(
                 &mut placed,
                 (
-                    lane.free,
+                    chosen.free,
                     Wait {
-                        thread: thread as u32,
-                        tasks: lane.tasks.len() as u32,
+                        lane: lane as u32,
+                        tasks: chosen.tasks.len() as u32,
                     },
                 ),
             )?;
         }
-        let span = lanes.iter().map(|lane| lane.free).max()?;
+        let span = lanes.iter().map(|own| own.free).max()?;
         Some(Assignment {
             speedup: 100 * graph.total_work() / span.max(1),
             lanes,
         })
     }
 
-    pub fn threads(&self) -> usize {
+    pub fn lanes(&self) -> usize {
         self.lanes.len()
     }
 
-    pub fn tasks(&self, thread: usize) -> impl Iterator<Item = (usize, &[Wait])> {
-        let lane = &self.lanes[thread];
-        lane.tasks.iter().scan(0, |start, &(block, end)| {
+    pub fn tasks(&self, lane: usize) -> impl Iterator<Item = (usize, &[Wait])> {
+        let chosen = &self.lanes[lane];
+        chosen.tasks.iter().scan(0, |start, &(block, end)| {
             Some((
                 block as usize,
-                &lane.waits[std::mem::replace(start, end as usize)..end as usize],
+                &chosen.waits[std::mem::replace(start, end as usize)..end as usize],
             ))
         })
     }
@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn the_planes_of_a_mesh_overlap() {
-        let graph = Graph::of(&mesh(32), 32 * 32 * 32, 2, true).unwrap();
+        let graph = Graph::of(&mesh(32), 32 * 32 * 32, [2, 2], true).unwrap();
         assert!(Assignment::new(&graph, 2).unwrap().speedup > 180);
     }
 
@@ -183,7 +183,7 @@ mod tests {
                         .collect()
                 ),
                 10_000,
-                2,
+                [2, 2],
                 true
             )
             .is_none()
@@ -215,7 +215,7 @@ mod tests {
                     })
                     .collect(),
             );
-            let graph = Graph::of(&rows, count as u32, threads, false).unwrap();
+            let graph = Graph::of(&rows, count as u32, [threads; 2], false).unwrap();
             let assignment = Assignment::new(&graph, threads).unwrap();
             // For each block, a bit for each block that is surely done before it.
             let mut done = vec![0u64; graph.blocks.len()];
@@ -227,7 +227,7 @@ mod tests {
                     };
                     let awaited = tasks[at].1.iter().map(|wait| {
                         assignment
-                            .tasks(wait.thread as usize)
+                            .tasks(wait.lane as usize)
                             .nth(wait.tasks as usize - 1)
                             .unwrap()
                             .0

@@ -7,12 +7,13 @@
 
 use super::cells::Layout;
 use super::push;
-use super::walk::{Tracer, Walk};
+use super::users::Users;
+use super::walk::{Tracer, Used, Walk};
 use crate::execute::part;
-use crate::generated::{Bytes, Touch};
+
 use crate::profile;
 use crate::team::in_parts;
-use std::cell::Cell;
+
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.
@@ -21,14 +22,16 @@ const LOOKED_PART: u32 = 32;
 const LEAST_LOOKED: u32 = 2048;
 /// Where no dependence reaches further back than this, waits would cost more than they free.
 const LEAST_REACH: u32 = 32;
-/// Between two loose places there are this many blocks for each thread.
-const BLOCKS_PER_THREAD: u32 = 4;
+/// Between two loose places there are this many blocks for each lane.
+const BLOCKS_PER_LANE: u32 = 4;
 const BLOCK_LENGTH: Range<u32> = 8..4096;
 
 /// The most parts that are inspected at once. Each has tables of its own.
 const MAX_PARTS: usize = 8;
-/// An edge between parts is not added again if it is among so many before it.
-const RECENT_EDGES: usize = 8;
+/// Blocks that use a group of cells for fewer accesses than this are too scattered to pay.
+const LEAST_WORK_PER_GROUP: u64 = 2;
+/// So many uses of groups are too few to judge by.
+const FEW_USES: usize = 1 << 16;
 
 pub struct Block {
     pub start: u32,
@@ -47,97 +50,66 @@ pub struct Graph {
 struct Cuts {
     length: u32,
     loose: u32,
+    must_pay: bool,
 }
 
-/// Some consecutive iterations, as if there were no others.
+/// Some consecutive iterations, cut into blocks.
+#[derive(Default)]
 struct Part {
-    blocks: Vec<Block>,
-    memory: Bytes,
-    /// Accesses that may depend on earlier parts, each with its block.
-    exposed: Vec<(u32, Touch)>,
+    /// Each block, and where its uses end.
+    blocks: Vec<(Block, usize)>,
+    uses: Vec<(usize, Used)>,
+    work: u64,
 }
 
 impl Part {
-    fn new(
-        tracer: &impl Tracer,
-        range: Range<usize>,
-        Cuts { length, loose }: Cuts,
-        layout: &Layout,
-    ) -> Option<Part> {
-        let (first, mut memory, mut numbers) = (
-            range.start as u32,
-            layout.memory()?,
-            Bytes::zeroed(4 * range.len() as u64, 0)?,
-        );
-        let (mut blocks, mut exposed) = (
-            vec![Block {
-                start: first,
-                work: 0,
-                before: Vec::new(),
-            }],
-            Vec::new(),
-        );
-        // For each iteration its block, and for each block the last one that was found to follow
-        // it.
-        let (block_of, mut followed_by, mut last_loose) = (numbers.words(), vec![0u32], first);
-        Walk::new(layout, &mut memory).through(tracer, range, |walk, touches| {
+    fn new(tracer: &impl Tracer, range: Range<usize>, cuts: Cuts, layout: &Layout) -> Option<Part> {
+        let (mut part, mut walk) = (Part::default(), Walk::new(layout)?);
+        let (mut start, mut last_loose, mut work) = (range.start as u32, range.start as u32, 0);
+        walk.through(tracer, range, |walk, touches| {
             let iteration = touches[0].iteration as u32;
-            let so_far = iteration - blocks.last()?.start;
             // Where loose places are everywhere, they would cut the blocks to nothing.
-            let may_cut = so_far > 0 && iteration - last_loose >= length;
+            let may_cut = iteration > start && iteration - last_loose >= cuts.length;
             let is_loose = may_cut
                 && walk
-                    .reach(touches, loose)
-                    .is_none_or(|reach| reach >= loose);
+                    .reach(touches, cuts.loose)
+                    .is_none_or(|reach| reach >= cuts.loose);
             last_loose = if is_loose { iteration } else { last_loose };
-            if so_far >= length || is_loose {
-                push(
-                    &mut blocks,
-                    Block {
-                        start: iteration,
-                        work: 0,
-                        before: Vec::new(),
-                    },
-                )?;
-                push(&mut followed_by, 0)?;
+            if iteration - start >= cuts.length || is_loose {
+                part.close(walk, start, work, cuts)?;
+                (start, work) = (iteration, 0);
             }
-            let (own, fine) = (blocks.len() as u32 - 1, Cell::new(Some(())));
-            let Block {
+            work += 1 + touches.len() as u64;
+            walk.enter(touches);
+            Some(())
+        })?;
+        part.close(&mut walk, start, work, cuts).map(|()| part)
+    }
+
+    fn close(&mut self, walk: &mut Walk, start: u32, work: u64, cuts: Cuts) -> Option<()> {
+        walk.close(&mut self.uses)?;
+        self.work += work;
+        let (block, uses) = (
+            Block {
                 start,
                 work,
-                before,
-            } = blocks.last_mut()?;
-            *work += 1 + touches.len() as u64;
-            block_of[(iteration - first) as usize] = own;
-            walk.enter(
-                touches,
-                *start,
-                #[inline(always)]
-                |other| {
-                    let block = block_of[(other - first) as usize];
-                    if std::mem::replace(&mut followed_by[block as usize], own) != own {
-                        fine.set(fine.get().and(push(before, block)));
-                    }
-                },
-                #[inline(always)]
-                |touch| {
-                    if first > 0 {
-                        fine.set(fine.get().and(push(&mut exposed, (own, *touch))));
-                    }
-                },
-            );
-            fine.get()
-        })?;
-        Some(Part {
-            blocks,
-            memory,
-            exposed,
-        })
+                before: Vec::new(),
+            },
+            self.uses.len(),
+        );
+        let is_scattered = uses > FEW_USES && self.work < LEAST_WORK_PER_GROUP * uses as u64;
+        push(&mut self.blocks, (block, uses)).filter(|()| !(is_scattered && cuts.must_pay))
     }
 }
 
 impl Graph {
-    pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
+    /// Inspects on so many threads, and cuts blocks for so many lanes.
+    pub fn of(
+        tracer: &impl Tracer,
+        count: u32,
+        [threads, lanes]: [usize; 2],
+        must_pay: bool,
+    ) -> Option<Graph> {
         let looked = count.div_ceil(LOOKED_PART).max(LEAST_LOOKED.min(count / 8)) as usize;
         let (layout, mut furthest) = (
             Layout::new(
@@ -147,9 +119,9 @@ impl Graph {
             )?,
             0,
         );
-        Walk::new(&layout, &mut layout.memory()?).through(tracer, 0..looked, |walk, touches| {
+        Walk::new(&layout)?.through(tracer, 0..looked, |walk, touches| {
             furthest = walk.reach(touches, furthest).unwrap_or(0).max(furthest);
-            walk.enter(touches, touches[0].iteration as u32, |_| {}, |_| {});
+            walk.enter(touches);
             Some(())
         })?;
         let loose = if furthest == 0 {
@@ -160,73 +132,51 @@ impl Graph {
         if must_pay && loose < LEAST_REACH {
             return None;
         }
-        let length = (loose / (BLOCKS_PER_THREAD * threads as u32)).clamp(
+        let length = (loose / (BLOCKS_PER_LANE * lanes as u32)).clamp(
             if must_pay { BLOCK_LENGTH.start } else { 1 },
             BLOCK_LENGTH.end,
         );
 
         let count_of_parts = threads.min(MAX_PARTS).min(count as usize);
-        profile::scratch(count_of_parts * layout.bytes());
+        profile::scratch(count_of_parts * layout.groups * Walk::GROUP_BYTES);
+        let cuts = Cuts {
+            length,
+            loose,
+            must_pay,
+        };
         let parts = in_parts(count_of_parts, |own| {
             Part::new(
                 tracer,
                 part(count as usize, own, count_of_parts),
-                Cuts { length, loose },
+                cuts,
                 &layout,
             )
         })?;
-        let (mut graph, mut tables) = (
-            Graph {
-                blocks: Vec::new(),
-                count,
-            },
-            Vec::new(),
-        );
-        for part in parts {
-            graph.append(part, &layout, &mut tables)?;
-        }
-        Some(graph)
+        Graph::link(parts, &layout).map(|blocks| Graph { blocks, count })
     }
 
-    /// Adds the next part. `tables` has how each earlier one left the cells.
-    fn append(
-        &mut self,
-        Part {
-            mut blocks,
-            memory,
-            exposed,
-        }: Part,
-        layout: &Layout,
-        tables: &mut Vec<Bytes>,
-    ) -> Option<()> {
-        blocks
-            .iter_mut()
-            .flat_map(|block| &mut block.before)
-            .for_each(|other| *other += self.blocks.len() as u32);
-        for table in tables.iter_mut() {
-            let walk = Walk::new(layout, table);
-            let mut fine = Some(());
-            for (own, touch) in &exposed {
-                let before = &mut blocks[*own as usize].before;
-                walk.last_users(touch, |user| {
-                    let other = self.blocks.partition_point(|block| block.start <= user) as u32 - 1;
-                    if !before
-                        .iter()
-                        .rev()
-                        .take(RECENT_EDGES)
-                        .any(|&known| known == other)
-                    {
-                        fine = fine.and(push(before, other));
-                    }
-                });
+    /// The parts' blocks, each with those that it must follow.
+    fn link(parts: Vec<Part>, layout: &Layout) -> Option<Vec<Block>> {
+        let (mut all, mut users) = (Vec::new(), Users::new(layout.groups)?);
+        // For each block, the last one that was found to follow it.
+        let mut followed_by = Vec::new();
+        for Part { blocks, uses, .. } in parts {
+            let mut next = 0;
+            for (mut block, end) in blocks {
+                let own = all.len() as u32;
+                for &used in &uses[std::mem::replace(&mut next, end)..end] {
+                    users.enter(own, used, |other| {
+                        match std::mem::replace(&mut followed_by[other as usize], own) == own {
+                            true => Some(()),
+                            false => push(&mut block.before, other),
+                        }
+                    })?;
+                }
+                push(&mut all, block)?;
+                push(&mut followed_by, own)?;
             }
-            fine?;
         }
-        tables.push(memory);
-        self.blocks
-            .try_reserve(blocks.len())
-            .ok()
-            .map(|()| self.blocks.append(&mut blocks))
+        Some(all)
     }
 
     pub fn range(&self, block: usize) -> Range<u64> {

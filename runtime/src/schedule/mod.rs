@@ -5,12 +5,14 @@ mod cells;
 mod graph;
 mod inputs;
 mod patterns;
+mod users;
 mod walk;
 
 use crate::execute::Job;
 use crate::generated::Records;
 use crate::profile::{self, Phase};
-use assign::{Assignment, Wait};
+use assign::Assignment;
+pub use assign::Wait;
 use graph::Graph;
 pub use inputs::{Inputs, Kept};
 use patterns::Inspected;
@@ -54,6 +56,14 @@ fn push<T>(to: &mut Vec<T>, value: T) -> Option<()> {
     to.try_reserve(1).ok().map(|()| to.push(value))
 }
 
+/// So many default values, unless memory is short.
+fn filled<T: Default>(count: usize) -> Option<Vec<T>> {
+    let mut all = Vec::new();
+    all.try_reserve_exact(count).ok()?;
+    all.resize_with(count, T::default);
+    Some(all)
+}
+
 pub struct Schedule {
     inspected: Arc<(Graph, Allowance)>,
     assignment: Assignment,
@@ -71,12 +81,12 @@ fn inspect(job: Job, records: &Records) -> Inspected {
     let graph = Graph::of(
         &walk::Program(job, records),
         count,
-        job.threads,
+        [job.threads, job.threads * job.plan.lanes()],
         job.time.is_some(),
     )?;
     profile::schedule_built(|| {
         let speedup =
-            |threads| Assignment::new(&graph, threads).map_or(0, |assignment| assignment.speedup);
+            |lanes| Assignment::new(&graph, lanes).map_or(0, |assignment| assignment.speedup);
         profile::Schedule {
             work: graph.total_work(),
             critical_path: graph.critical_path(),
@@ -108,13 +118,13 @@ impl Schedule {
         &self.inspected.0
     }
 
-    /// Shares the blocks out among so many threads. Returns whether that worked and, if it must,
+    /// Shares the blocks out among so many lanes. Returns whether that worked and, if it must,
     /// pays.
-    pub fn assign(&mut self, threads: usize, must_pay: bool) -> bool {
-        if self.threads() != threads {
-            self.assignment = Assignment::new(self.graph(), threads).unwrap_or_default();
+    pub fn assign(&mut self, lanes: usize, must_pay: bool) -> bool {
+        if self.lanes() != lanes {
+            self.assignment = Assignment::new(self.graph(), lanes).unwrap_or_default();
         }
-        self.threads() == threads && (!must_pay || self.assignment.speedup >= LEAST_SPEEDUP)
+        self.lanes() == lanes && (!must_pay || self.assignment.speedup >= LEAST_SPEEDUP)
     }
 
     pub fn blocks(&self) -> usize {
@@ -125,12 +135,12 @@ impl Schedule {
         self.graph().range(block)
     }
 
-    pub fn threads(&self) -> usize {
-        self.assignment.threads()
+    pub fn lanes(&self) -> usize {
+        self.assignment.lanes()
     }
 
-    /// A thread's blocks, in iteration order, each with what it waits for.
-    pub fn tasks(&self, thread: usize) -> impl Iterator<Item = (usize, &[Wait])> {
-        self.assignment.tasks(thread)
+    /// A lane's blocks, in iteration order, each with what it waits for.
+    pub fn tasks(&self, lane: usize) -> impl Iterator<Item = (usize, &[Wait])> {
+        self.assignment.tasks(lane)
     }
 }

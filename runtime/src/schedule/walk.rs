@@ -1,6 +1,7 @@
-//! Goes through a loop's accesses in order, and knows which earlier iterations each must follow.
+//! Goes through a loop's accesses in order, and sums them up as the cells that each block uses.
 
-use super::cells::{Cell, Cells, Layout};
+use super::cells::{GROUP, Layout, groups};
+use super::{filled, push};
 use crate::execute::Job;
 use crate::generated::{Bytes, Records, Span, Touch};
 use compass_abi::WRITE_TAG;
@@ -31,11 +32,38 @@ impl Tracer for Program<'_> {
     }
 }
 
-pub struct Walk<'a>(Cells<'a>);
+/// The cells of one group that a block reads, and those that it writes.
+#[derive(Clone, Copy, Default)]
+pub struct Used {
+    pub read: u64,
+    pub written: u64,
+}
+
+pub struct Walk<'a> {
+    layout: &'a Layout,
+    /// What the open block uses of each group, and the groups that it uses. There is room for all.
+    used: Vec<Used>,
+    open: Vec<usize>,
+    /// For each cell, one more than an iteration of the last block that wrote it.
+    writers: Bytes,
+    /// Which of its accesses tied the last iteration to a near one.
+    tie: usize,
+}
 
 impl<'a> Walk<'a> {
-    pub fn new(layout: &Layout, memory: &'a mut Bytes) -> Self {
-        Walk(Cells::new(layout, memory))
+    pub const GROUP_BYTES: usize = size_of::<Used>() + size_of::<usize>() + 4 * GROUP;
+
+    /// `None` if memory is short.
+    pub fn new(layout: &'a Layout) -> Option<Self> {
+        let mut open = Vec::new();
+        open.try_reserve_exact(layout.groups).ok()?;
+        Some(Walk {
+            layout,
+            used: filled(layout.groups)?,
+            open,
+            writers: Bytes::zeroed((4 * GROUP * layout.groups) as u64, 0)?,
+            tie: 0,
+        })
     }
 
     /// Calls `visit` with the accesses of each iteration that has any.
@@ -74,78 +102,88 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Names the iterations of this walk that a later access must follow.
+    /// About how far back the nearest iteration is that wrote what this one uses, if any did. It stops
+    /// looking once that is less than `near`. This only guides where blocks end.
     #[inline(always)]
-    pub fn last_users(&self, touch: &Touch, mut visit: impl FnMut(u32)) {
-        let kinds = if touch.tag & WRITE_TAG != 0 { 3 } else { 1 };
-        self.0.look(touch, |cell| {
-            let stamps = cell.into_iter().take(kinds);
-            stamps
-                .filter_map(|stamp| stamp.checked_sub(1))
-                .for_each(&mut visit)
-        });
-    }
-
-    /// How far back the nearest iteration is that this one depends on, if it depends on any. It
-    /// stops looking once that is less than `near`.
-    #[inline(always)]
-    pub fn reach(&self, touches: &[Touch], near: u32) -> Option<u32> {
-        let (own, mut latest) = (touches[0].iteration as u32, None);
-        for touch in touches.iter().rev() {
-            self.last_users(touch, |user| latest = latest.max(Some(user)));
-            if latest.is_some_and(|latest| own - latest < near) {
+    pub fn reach(&mut self, touches: &[Touch], near: u32) -> Option<u32> {
+        let (stamp, writers) = (touches[0].iteration as u32 + 1, self.writers.words());
+        let last_writer = |&Touch { span, tag, .. }: &Touch| {
+            let table = self.layout.table(tag);
+            match table.only_cell(span) {
+                Some(cell) => writers[cell],
+                None => writers[table.cells(span)].iter().fold(0, |a, &b| a.max(b)),
+            }
+        };
+        let near = stamp.saturating_sub(near);
+        let mut latest = touches.get(self.tie).map_or(0, last_writer);
+        for (at, touch) in touches.iter().enumerate() {
+            if latest > near {
                 break;
             }
+            (latest, self.tie) = (latest.max(last_writer(touch)), at);
         }
-        latest.map(|latest| own - latest)
+        (latest != 0).then(|| stamp - latest)
     }
 
-    /// Enters an iteration whose block starts at `start`, and names those before that block which
-    /// it must follow. `first` hears of each access to a cell that this walk has not yet seen
-    /// written.
+    /// Adds an iteration to the open block.
     #[inline(always)]
-    pub fn enter(
-        &mut self,
-        touches: &[Touch],
-        start: u32,
-        mut follows: impl FnMut(u32),
-        mut first: impl FnMut(&Touch),
-    ) {
-        let stamp = touches[0].iteration as u32 + 1;
-        let is_earlier = |other: u32| other.wrapping_sub(1) < start;
-        // Most accesses add nothing to what the block has already done to their cells.
-        let is_own =
-            |[writer, reader, _]: Cell, writes: bool| writer > start || !writes && reader > start;
-        let (mut rest, mut passed) = (touches, Span::default());
-        while let [touch, later @ ..] = &rest[self.0.count_passing(rest, &mut passed, is_own)..] {
-            let (writes, mut is_first) = (touch.tag & WRITE_TAG != 0, false);
-            self.0.update(
-                touch,
-                #[inline(always)]
-                |cell| {
-                    let [writer, reader, older] = *cell;
-                    if !writes && is_own(*cell, false) {
-                        return;
-                    }
-                    is_first |= writer == 0;
-                    // A reader that is forgotten goes before this one, and so before the next
-                    // writer.
-                    for other in [writer, if writes { reader } else { 0 }, older] {
-                        if is_earlier(other) {
-                            follows(other - 1);
-                        }
-                    }
-                    *cell = if writes {
-                        [stamp, 0, 0]
-                    } else {
-                        [writer, stamp, reader]
-                    };
-                },
-            );
-            if is_first {
-                first(touch);
+    pub fn enter(&mut self, touches: &[Touch]) {
+        let (first, writers) = (self.layout.table(0), self.writers.words());
+        let (all, open) = (&mut self.used[..], &mut self.open);
+        let mut mark = |group: usize, cells: u64, writes: bool| {
+            let used = &mut all[group];
+            let is_new = used.read | used.written == 0;
+            let own = if writes {
+                &mut used.written
+            } else {
+                &mut used.read
+            };
+            // Storing what is already there would make the next access wait for this one.
+            let adds = *own & cells != cells;
+            if adds {
+                *own |= cells;
+                if is_new {
+                    note(open, group);
+                }
             }
-            rest = later;
+            adds
+        };
+        for &Touch {
+            iteration,
+            span,
+            tag,
+        } in touches
+        {
+            // Most accesses are to one cell of the first array.
+            match first.only_cell(span) {
+                Some(cell) if tag == 0 => _ = mark(cell / GROUP, 1 << (cell % GROUP), false),
+                Some(cell) if tag == WRITE_TAG => {
+                    mark(cell / GROUP, 1 << (cell % GROUP), true);
+                    writers[cell] = iteration as u32 + 1;
+                }
+                _ => {
+                    let (cells, writes) =
+                        (self.layout.table(tag).cells(span), tag & WRITE_TAG != 0);
+                    let mut adds = false;
+                    for (group, cells) in groups(cells.clone()) {
+                        adds |= mark(group, cells, writes);
+                    }
+                    if adds && writes {
+                        writers[cells].fill(iteration as u32 + 1);
+                    }
+                }
+            }
         }
     }
+
+    /// Ends the open block, and appends what it used of each group.
+    pub fn close(&mut self, uses: &mut Vec<(usize, Used)>) -> Option<()> {
+        let mut open = self.open.drain(..);
+        open.try_for_each(|at| push(uses, (at, std::mem::take(&mut self.used[at]))))
+    }
+}
+
+#[cold]
+fn note(open: &mut Vec<usize>, group: usize) {
+    open.push(group);
 }

@@ -13,14 +13,14 @@ const POLLS_PER_CLOCK_READING: usize = 32;
 
 /// Returns once `condition` holds. The profile counts the wait as synchronisation.
 #[inline]
-pub fn wait_until(condition: impl Fn() -> bool) {
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
     if !condition() {
         profile::waiting(|| block(condition));
     }
 }
 
-pub(super) fn block(condition: impl Fn() -> bool) {
-    if !poll(POLL, &condition) {
+pub(super) fn block(mut condition: impl FnMut() -> bool) {
+    if !poll(POLL, &mut condition) {
         while !condition() {
             os::sleep_while(&AtomicU32::new(0), 0, NAP);
         }
@@ -29,7 +29,7 @@ pub(super) fn block(condition: impl Fn() -> bool) {
 
 /// Returns whether `condition` came to hold within about `nanoseconds`.
 #[inline]
-pub(super) fn poll(nanoseconds: u64, condition: impl Fn() -> bool) -> bool {
+pub(super) fn poll(nanoseconds: u64, mut condition: impl FnMut() -> bool) -> bool {
     let mut start = None;
     loop {
         for _ in 0..POLLS_PER_CLOCK_READING {

@@ -8,7 +8,7 @@ use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 use super::stream::Terms;
 use super::variant::{Memory, Tuning, Variant, is_row};
-use super::{Layout, jam, lanes, sandbox};
+use super::{Layout, jam, lanes, pairs, sandbox};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
@@ -129,10 +129,8 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        if matches!(self.variant.tuning, Tuning::Streams | Tuning::Prefetch)
-            && let Some(streams) = c.plan.rewrites.streams.get(&of)
-        {
-            prefetch::streams(c, streams);
+        if matches!(self.variant.tuning, Tuning::Streams | Tuning::Prefetch) {
+            prefetch::streams(c, of);
         }
         if let Some(merges) = &self.merges {
             return merges.lead(c, of);
@@ -157,7 +155,7 @@ impl Hooks for Body<'_> {
     }
 
     fn skip(&mut self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
-        self.merges.as_ref()?.skip(c, of, counter)
+        self.merges.as_ref()?.seek(c, of, counter)
     }
 
     fn hints(&self, c: &Copier, of: Loop) -> Hints {
@@ -208,6 +206,9 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
 fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
     let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
     c.classed = variant.memory == Memory::Shared && !variant.watches;
+    if let (Tuning::Pairs, Some(pairs)) = (variant.tuning, &plan.rewrites.pairs) {
+        return pairs::run(c, pairs);
+    }
     let rows = plan
         .rewrites
         .ragged

@@ -1,6 +1,6 @@
 //! The tables that tell the runtime of a loop's programs.
 
-use super::variant::{Memory, Variant};
+use super::variant::{Memory, Tuning, Variant};
 use super::{Generator, body, inspector, stream};
 use crate::code::Word;
 use crate::model::Loop;
@@ -161,6 +161,7 @@ impl Generator<'_> {
                 Word::Text(variant.name().into()),
                 Word::Program(self.body(*variant, strategy)),
                 Word::Int(variant.tuning.promise()),
+                Word::Int((variant.tuning == Tuning::Pairs).into()),
             ]
         };
         let bodies = table(variants.iter().map(body).collect());

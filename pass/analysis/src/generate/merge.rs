@@ -3,17 +3,17 @@
 //! A search skips the iterations whose element is not the key, as they do nothing. In a list that
 //! it has seen to be sorted, it goes on from where the last key was found. It sees that for itself,
 //! by reading only what the original loop reads, so it needs no guard, and an unsorted list is
-//! merely slow. Positions in a list are addresses.
+//! merely slow.
 
 use super::builder::Builder;
-use super::copier::{Copier, FINISHED, Hooks};
+use super::copier::{Copier, FINISHED};
+use super::join;
+use super::list::{Found, List};
 use crate::code::*;
 use crate::model::*;
 use crate::plan::Search;
 use std::collections::BTreeMap;
 
-/// After so many single steps towards a key, the rest of the way is bisected.
-const STEPS_BEFORE_BISECTING: i64 = 8;
 /// What a body remembers of one search's list. The elements at `start..sorted` are in order.
 struct State {
     start: Var,
@@ -29,101 +29,6 @@ struct State {
 }
 
 pub struct Merges(BTreeMap<Loop, State>);
-
-/// One search, where its list is known.
-struct List<'a> {
-    b: &'a Builder,
-    g: &'a Graph,
-    search: &'a Search,
-    class: Option<u16>,
-    width: i64,
-    first: Reg,
-    last: Reg,
-}
-
-impl<'a> List<'a> {
-    fn new(c: &mut Copier<'a>, of: Loop) -> List<'a> {
-        let (b, g, plan) = (c.b, c.g, c.plan);
-        let search = &plan.rewrites.searches[&of];
-        let (width, first) = (i64::from(g[search.load].ty.bytes()), c.poly(&search.start));
-        let last = b.add(
-            first,
-            b.mul(b.umin(c.value(plan.nest.trips[&of].last), 1 << 56), width),
-        );
-        List {
-            b,
-            g,
-            search,
-            class: plan.classes.get(&search.load).copied(),
-            width,
-            first,
-            last,
-        }
-    }
-
-    fn read(&self, address: Reg) -> Reg {
-        let (b, g, Search { load, element, .. }) = (self.b, self.g, self.search);
-        let value = b.amend(b.load(g[*load].ty, address), |instr| {
-            instr.class = self.class
-        });
-        if element == load {
-            value
-        } else {
-            b.op(g[*element].op.clone(), g[*element].ty, &[value])
-        }
-    }
-
-    fn less(&self, left: Reg, right: Reg) -> Reg {
-        self.b.cmp(left, Pred::SLT, right)
-    }
-
-    fn iteration(&self, address: Reg) -> Reg {
-        self.b.bin(
-            Bin::LShr,
-            self.b.sub(address, self.first),
-            i64::from(self.width.trailing_zeros()),
-        )
-    }
-
-    /// Moves `at` to the first element that is not below the key, but no further than `end`.
-    fn advance(&self, at: Var, end: Reg, key: Reg) {
-        let (b, width) = (self.b, self.width);
-        let near = b.min(b.add(b.get(at), STEPS_BEFORE_BISECTING * width), end);
-        let arrived = b.label();
-        let steps = b.open();
-        b.leave_if(b.cmp(near, Pred::SLE, b.get(at)), steps.exit);
-        b.leave_if(b.not(self.less(self.read(b.get(at)), key)), arrived);
-        b.update(at, Bin::Add, width);
-        b.close(steps, Hints::AS_WRITTEN);
-
-        let above = b.var(end);
-        let halves = b.open();
-        b.leave_if(b.cmp(b.get(above), Pred::SLE, b.get(at)), halves.exit);
-        let middle = b.add(
-            b.get(at),
-            b.and(b.bin(Bin::LShr, b.sub(b.get(above), b.get(at)), 1), -width),
-        );
-        let is_less = self.less(self.read(middle), key);
-        b.set(at, b.select(is_less, b.add(middle, width), b.get(at)));
-        b.set(above, b.select(is_less, b.get(above), middle));
-        b.close(halves, Hints::AS_WRITTEN);
-        b.fall_to(arrived);
-    }
-}
-
-/// An iteration whose element is known to be the key.
-struct Found {
-    element: Value,
-    key: Reg,
-}
-
-impl Hooks for Found {
-    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
-        c.map
-            .extend((inst == self.element).then_some((inst, self.key)));
-        inst == self.element
-    }
-}
 
 impl Merges {
     pub fn new(c: &mut Copier) -> Merges {
@@ -157,35 +62,18 @@ impl Merges {
         {
             self.0[&inner].meet(&List::new(c, inner), search.whole_from != Some(inner));
         }
+        if let [inner] = c.g[of].children[..]
+            && let Some(keys) = &searches.get(&inner)?.keys
+        {
+            return Some(join::run(c, inner, keys, c.b.get(self.0[&inner].strict)));
+        }
         searches.get(&of)?.whole_from?;
         Some(self.0[&of].find(c, of))
     }
 
-    /// Runs at the start of each iteration of an inner loop, and may skip some.
-    pub fn skip(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
-        self.pass_keys(c, of, counter)
-            .or_else(|| self.seek(c, of, counter))
-    }
-
-    /// For the loop around a search: the first iteration whose key may be in the list, or else the
-    /// last.
-    fn pass_keys(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
-        let (b, g, plan, inner) = (c.b, c.g, c.plan, c.g[of].children.first()?);
-        let (search, state) = (plan.rewrites.searches.get(inner)?, &self.0[inner]);
-        let (first, ty) = (c.poly(search.keys.as_ref()?), g[search.key].ty);
-        let (last, at) = (c.value(plan.nest.trips[&of].last), b.var(counter));
-        let cycle = b.open();
-        let key = b.load(ty, b.offset(first, b.mul(b.get(at), i64::from(ty.bytes()))));
-        b.leave_if(b.not(state.is_absent(b, key)), cycle.exit);
-        b.leave_if(b.cmp(b.get(at), Pred::Eq, last), cycle.exit);
-        b.set(at, b.count(b.get(at), 1));
-        b.close(cycle, Hints::AS_WRITTEN);
-        Some(b.get(at))
-    }
-
     /// For a search that may stop early: the first iteration from `counter` on that finds the key,
     /// or else the last.
-    fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
+    pub fn seek(&self, c: &mut Copier, of: Loop, counter: Reg) -> Option<Reg> {
         let search = c
             .plan
             .rewrites
@@ -272,29 +160,7 @@ impl State {
             b.set(self.key, b.int(ty, i64::MIN >> (64 - 8 * ty.bytes())));
         };
         b.when(is_new, || {
-            let rises = b.var(b.int(Ty::Int(32), -1));
-            b.each(
-                b.word(0),
-                list.iteration(list.last),
-                1,
-                Hints {
-                    rolled: true,
-                    ..Hints::default()
-                },
-                |at| {
-                    let own = b.offset(list.first, b.mul(at, list.width));
-                    b.update(
-                        rises,
-                        Bin::And,
-                        b.convert(
-                            list.less(list.read(own), list.read(b.offset(own, list.width))),
-                            Ty::Int(32),
-                            Sign::Signed,
-                        ),
-                    );
-                },
-            );
-            b.set(self.strict, b.cmp(b.get(rises), Pred::Ne, 0));
+            b.set(self.strict, list.rises());
             b.set(self.start, list.first);
             b.set(self.sorted, end);
             rewind();
@@ -321,9 +187,7 @@ impl State {
             last
         });
         let (done, step, missed) = (b.label(), b.label(), b.label());
-        if list.search.keys.is_none() {
-            b.leave_if(self.is_absent(b, key), done);
-        }
+        b.leave_if(self.is_absent(b, key), done);
         b.seldom(b.not(b.get(self.strict)), || {
             b.set(resume, b.word(0));
             b.leave(done);

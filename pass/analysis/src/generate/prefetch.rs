@@ -3,7 +3,7 @@
 use super::copier::Copier;
 use crate::code::*;
 use crate::model::*;
-use crate::plan::{Limit, Streams};
+use crate::plan::Limit;
 
 /// How many indices ahead an indirect access is asked for.
 const INDICES_AHEAD: i64 = 32;
@@ -99,7 +99,10 @@ impl Prefetches {
 }
 
 /// Before a row's loop, asks for as much of each of its streams as the row has, further on.
-pub fn streams(c: &mut Copier, streams: &Streams) {
+pub fn streams(c: &mut Copier, of: Loop) {
+    let Some(streams) = c.plan.rewrites.streams.get(&of) else {
+        return;
+    };
     let (b, last) = (c.b, c.value(streams.last));
     let widest = streams
         .arrays

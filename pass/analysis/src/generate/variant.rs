@@ -34,6 +34,8 @@ pub enum Tuning {
     Ragged(u32),
     /// Iterations that update dense rows share a pass along them.
     Jam,
+    /// Two independent ranges run in step.
+    Pairs,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,14 +93,14 @@ impl Variant {
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
             tunings.extend((!rewrites.streams.is_empty()).then_some(Tuning::Streams));
-            tunings.extend(
-                (rewrites
-                    .prefetches
-                    .iter()
+            let mut prefetches = rewrites.prefetches.iter();
+            tunings.extend(match strategy.kind {
+                Kind::Wavefront if rewrites.pairs.is_some() => Some(Tuning::Pairs),
+                Kind::Watched => None,
+                _ => prefetches
                     .any(|own| own.is_by_cursor() == (memory == Memory::Private))
-                    && strategy.kind != Kind::Watched)
                     .then_some(Tuning::Prefetch),
-            );
+            });
         }
         if strategy.kind == Kind::InOrder {
             // Nothing times its bodies.
@@ -130,6 +132,7 @@ impl Variant {
             (_, Tuning::Prefetch) => "prefetch",
             (_, Tuning::Merge) => "merge",
             (_, Tuning::Jam) => "jam",
+            (_, Tuning::Pairs) => "pairs",
             (_, Tuning::Ragged(..=256)) => "ragged256",
             (_, Tuning::Ragged(_)) => "ragged512",
             (_, Tuning::Lanes(..=8)) => "lanes8",
@@ -145,7 +148,7 @@ impl Tuning {
             Tuning::Merge | Tuning::Jam | Tuning::Lanes(..=8) | Tuning::Ragged(..=256) => {
                 PAYS_ALONE + 1
             }
-            Tuning::Lanes(_) | Tuning::Ragged(_) => PAYS_ALONE,
+            Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Pairs => PAYS_ALONE,
             Tuning::Plain => 1,
             Tuning::Rolled | Tuning::Streams | Tuning::Prefetch => 0,
         }

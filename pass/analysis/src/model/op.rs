@@ -17,6 +17,11 @@ pub enum Ty {
         bits: u32,
         count: u32,
     },
+    /// The same of integers.
+    Integers {
+        bits: u32,
+        count: u32,
+    },
     Other {
         handle: Handle,
         bytes: u32,
@@ -32,7 +37,7 @@ impl Ty {
             Ty::Void => 0,
             Ty::Int(bits) | Ty::Float(bits) => bits.div_ceil(8),
             Ty::Ptr => 8,
-            Ty::Lanes { bits, count } => bits / 8 * count,
+            Ty::Lanes { bits, count } | Ty::Integers { bits, count } => bits / 8 * count,
             Ty::Other { bytes, .. } => bytes,
         }
     }

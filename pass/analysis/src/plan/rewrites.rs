@@ -1,6 +1,6 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Jam, Lanes, Plan, Prefetch, Ragged, Search, Streams};
+use super::{Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams};
 use crate::host::Host;
 use crate::model::*;
 use crate::nest::Nest;
@@ -13,6 +13,7 @@ pub struct Rewrites {
     pub lanes: BTreeMap<Loop, Lanes>,
     /// By the loop over a row.
     pub ragged: BTreeMap<Loop, Ragged>,
+    pub pairs: Option<Pairs>,
     pub prefetches: Vec<Prefetch>,
     pub streams: BTreeMap<Loop, Streams>,
 }
@@ -70,6 +71,7 @@ impl Rewrites {
                 self.ragged.extend(ragged.map(|ragged| (inner, ragged)));
             }
         }
+        self.pairs = Pairs::of(g, plan);
         self.prefetches = Prefetch::all(g, plan);
         self
     }

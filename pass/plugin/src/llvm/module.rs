@@ -60,6 +60,7 @@ impl Module {
                 Ty::Float(_) => LLVMDoubleTypeInContext(context),
                 Ty::Lanes { bits: 1, count } => LLVMVectorType(self.ty(Ty::BOOL).0, count),
                 Ty::Lanes { bits, count } => LLVMVectorType(self.ty(Ty::Float(bits)).0, count),
+                Ty::Integers { bits, count } => LLVMVectorType(self.ty(Ty::Int(bits)).0, count),
                 Ty::Other { handle, .. } => Type::of(handle).0,
             }
         })
