@@ -3,18 +3,19 @@
 use super::bounds::{Range, with_range};
 use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
+use super::masked::Mask;
 use super::merge::Merges;
 use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 use super::stream::Terms;
 use super::variant::{Memory, Tuning, Variant, is_row};
-use super::{Layout, jam, lanes, pairs, sandbox};
+use super::{Layout, jam, lanes, pairs, sandbox, tiles};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
 use crate::nest::Size;
-use crate::plan::MAX_OWNED_BYTES;
-use crate::plan::{Helper, Slot, Strategy, Watch};
+
+use crate::plan::{Helper, Strategy, Watch};
 use crate::slice::Slice;
 use crate::span::Place;
 
@@ -25,8 +26,7 @@ struct Body<'p> {
     terms: Option<Terms>,
     prefetches: Option<Prefetches>,
     rows: Vec<Rows<'p>>,
-    /// What a masked body reads and writes in place of others' elements.
-    nowhere: Option<Reg>,
+    mask: Option<Mask<'p>>,
 }
 
 impl Body<'_> {
@@ -39,42 +39,20 @@ impl Body<'_> {
         let Some(access) = access.filter(|_| self.variant.memory != Memory::Shared) else {
             return address;
         };
-        let listed = self
-            .strategy
-            .arrays
-            .iter()
-            .zip(0..)
-            .find(|(array, _)| array.array == access.array);
-        let given = |slot: Slot| b.on_entry(|| b.read(Ty::WORD, extra, slot));
-        match (self.nowhere, listed) {
-            (None, None) => address,
-            (None, Some((array, number))) => {
-                let (copy, first) = b.on_entry(|| {
-                    (
-                        b.read(Ty::Ptr, extra, number),
-                        b.read(Ty::WORD, c.params.whole, array.hull),
-                    )
-                });
-                c.relocate(address, array.array, [copy, first])
-            }
-            (Some(nowhere), Some((_, number))) => {
-                let owns = b.cmp(
-                    b.sub(b.to_word(address), given(1 + 2 * number)),
-                    Pred::ULT,
-                    given(2 + 2 * number),
-                );
-                b.select(owns, address, nowhere)
-            }
-            (Some(nowhere), None)
-                if nest
-                    .accesses
-                    .iter()
-                    .any(|write| write.writes && write.array == access.array) =>
-            {
-                b.select(b.cmp(given(0), Pred::Ne, 0), address, nowhere)
-            }
-            (Some(_), None) => address,
+        if let Some(mask) = &self.mask {
+            return mask.address(c, access, address);
         }
+        let mut listed = self.strategy.arrays.iter().zip(0..);
+        let Some((array, number)) = listed.find(|(array, _)| array.array == access.array) else {
+            return address;
+        };
+        let (copy, first) = b.on_entry(|| {
+            (
+                b.read(Ty::Ptr, extra, number),
+                b.read(Ty::WORD, c.params.whole, array.hull),
+            )
+        });
+        c.relocate(address, array.array, [copy, first])
     }
 
     fn watch(&self, c: &mut Copier, place: Place) {
@@ -132,6 +110,9 @@ impl Hooks for Body<'_> {
         if matches!(self.variant.tuning, Tuning::Streams | Tuning::Prefetch) {
             prefetch::streams(c, of);
         }
+        if let Some(mask) = &self.mask {
+            return mask.lead(c, of);
+        }
         if let Some(merges) = &self.merges {
             return merges.lead(c, of);
         }
@@ -145,9 +126,17 @@ impl Hooks for Body<'_> {
                 let (lanes, until) = (plan.rewrites.lanes.get(&of)?, until(c));
                 (until, lanes::run(c, of, lanes, width, b.word(0), until))
             }
-            Tuning::Jam => {
+            tuning @ (Tuning::Jam | Tuning::Tiles) => {
                 let (jam, until) = (plan.rewrites.jams.get(&of)?, until(c));
-                (until, jam::run(c, of, jam, until))
+                match plan
+                    .rewrites
+                    .tiles
+                    .get(&of)
+                    .filter(|_| tuning == Tuning::Tiles)
+                {
+                    Some(tiles) => (until, tiles::run(c, of, jam, tiles, until)),
+                    None => (until, jam::run(c, of, jam, until)),
+                }
             }
             _ => return None,
         };
@@ -205,7 +194,7 @@ pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strateg
 
 fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
     let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
-    c.classed = variant.memory == Memory::Shared && !variant.watches;
+    c.classed = variant.memory != Memory::Masked && !variant.watches;
     if let (Tuning::Pairs, Some(pairs)) = (variant.tuning, &plan.rewrites.pairs) {
         return pairs::run(c, pairs);
     }
@@ -226,12 +215,8 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
         merges: (variant.tuning == Tuning::Merge).then(|| Merges::new(c)),
         terms: variant.streams.then(|| Terms::new(c)),
         prefetches: (variant.tuning == Tuning::Prefetch).then(|| Prefetches::new(c)),
-        nowhere: (variant.memory == Memory::Masked)
-            .then(|| b.stack(MAX_OWNED_BYTES as u64, MAX_OWNED_BYTES as u32)),
+        mask: (variant.memory == Memory::Masked).then(|| Mask::new(c, &strategy.arrays)),
     };
-    if let Some(nowhere) = body.nowhere {
-        (0..MAX_OWNED_BYTES as Slot / 8).for_each(|slot| b.write(nowhere, slot, b.word(0)));
-    }
     start_prepared(c);
     let mut from = c.params.lo;
     if let (Tuning::Lanes(width), Some(lanes)) = (
@@ -308,7 +293,7 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
             terms: None,
             prefetches: None,
             rows: Vec::new(),
-            nowhere: None,
+            mask: None,
         },
     );
 }

@@ -8,7 +8,7 @@ use super::context::Params;
 use super::copier::Copier;
 use crate::code::*;
 use crate::model::*;
-use crate::nest::Size;
+use crate::nest::{Access, Size};
 use crate::plan::Slot;
 use crate::poly::Poly;
 use crate::span::{Gather, Span, Sweep};
@@ -32,6 +32,17 @@ impl Range {
         Range {
             lo: b.word(i64::MAX),
             hi: b.word(i64::MIN),
+        }
+    }
+
+    /// What an access that does not step back touches in one execution of a loop.
+    pub fn along(c: &mut Copier, of: Loop, access: &Access) -> Range {
+        let (b, size) = (c.b, access.fixed_size().expect("a load or a store"));
+        let (first, stride) = (access.form.split(c.g[of].counter)).expect("it moves evenly");
+        let (lo, last) = (c.poly(&first), c.value(c.plan.nest.trips[&of].last));
+        Range {
+            lo,
+            hi: b.add(b.add(lo, size), b.mul(last, c.poly(&stride))),
         }
     }
 

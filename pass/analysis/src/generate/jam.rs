@@ -14,17 +14,6 @@ use crate::plan::Jam;
 /// The iterations in a group.
 const GROUP: i64 = 4;
 
-/// The addresses that an access touches in the iteration that the copier is in.
-fn range(c: &mut Copier, jam: &Jam, access: &Access) -> Range {
-    let (b, size) = (c.b, access.fixed_size().expect("a load or a store"));
-    let (first, stride) = (access.form.split(c.g[jam.inner].counter)).expect("the planner checked");
-    let (lo, last) = (c.poly(&first), c.value(c.plan.nest.trips[&jam.inner].last));
-    Range {
-        lo,
-        hi: b.add(b.add(lo, size), b.mul(last, c.poly(&stride))),
-    }
-}
-
 /// The part of a group before its inner loop.
 struct Start<'p> {
     jam: &'p Jam,
@@ -46,7 +35,7 @@ impl Start<'_> {
 impl Hooks for Start<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         if let Some(load) = self.rivals.iter().find(|load| load.inst == inst) {
-            let own = range(c, self.jam, load);
+            let own = Range::along(c, self.jam.inner, load);
             self.keep_apart(c, own);
         }
         false
@@ -97,12 +86,12 @@ pub fn run(c: &mut Copier, of: Loop, jam: &Jam, until: Reg) -> Reg {
     for member in 0..GROUP {
         c.approach(b.count(first, member), &jam.path, groups.exit, &mut start);
         if member == 0 || !jam.holds {
-            let own = range(c, jam, store);
+            let own = Range::along(c, jam.inner, store);
             start.keep_apart(c, own);
             start.written.push(own);
         }
         let inside = rivals.iter().filter(|load| g.defines(jam.inner, load.inst));
-        read.extend(inside.map(|load| range(c, jam, load)));
+        read.extend(inside.map(|load| Range::along(c, jam.inner, load)));
         members.push(c.map.clone());
     }
     read.into_iter().for_each(|own| start.keep_apart(c, own));

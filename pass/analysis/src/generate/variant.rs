@@ -34,6 +34,8 @@ pub enum Tuning {
     Ragged(u32),
     /// Iterations that update dense rows share a pass along them.
     Jam,
+    /// Or, where they can, they run for a few columns at a time.
+    Tiles,
     /// Two independent ranges run in step.
     Pairs,
 }
@@ -90,6 +92,7 @@ impl Variant {
             tunings.extend([Tuning::Ragged(256), Tuning::Ragged(512)]);
         } else if is_bare && !rewrites.jams.is_empty() {
             tunings.push(Tuning::Jam);
+            tunings.extend((!rewrites.tiles.is_empty()).then_some(Tuning::Tiles));
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
             tunings.extend((!rewrites.streams.is_empty()).then_some(Tuning::Streams));
@@ -132,6 +135,7 @@ impl Variant {
             (_, Tuning::Prefetch) => "prefetch",
             (_, Tuning::Merge) => "merge",
             (_, Tuning::Jam) => "jam",
+            (_, Tuning::Tiles) => "tiles",
             (_, Tuning::Pairs) => "pairs",
             (_, Tuning::Ragged(..=256)) => "ragged256",
             (_, Tuning::Ragged(_)) => "ragged512",
@@ -148,7 +152,7 @@ impl Tuning {
             Tuning::Merge | Tuning::Jam | Tuning::Lanes(..=8) | Tuning::Ragged(..=256) => {
                 PAYS_ALONE + 1
             }
-            Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Pairs => PAYS_ALONE,
+            Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Tiles | Tuning::Pairs => PAYS_ALONE,
             Tuning::Plain => 1,
             Tuning::Rolled | Tuning::Streams | Tuning::Prefetch => 0,
         }

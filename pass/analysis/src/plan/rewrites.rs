@@ -1,6 +1,6 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams};
+use super::{Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams, Tiles};
 use crate::host::Host;
 use crate::model::*;
 use crate::nest::Nest;
@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 pub struct Rewrites {
     pub searches: BTreeMap<Loop, Search>,
     pub jams: BTreeMap<Loop, Jam>,
+    /// Of those loops, the ones that can also be tiled.
+    pub tiles: BTreeMap<Loop, Tiles>,
     pub lanes: BTreeMap<Loop, Lanes>,
     /// By the loop over a row.
     pub ragged: BTreeMap<Loop, Ragged>,
@@ -71,6 +73,8 @@ impl Rewrites {
                 self.ragged.extend(ragged.map(|ragged| (inner, ragged)));
             }
         }
+        let tiled = |(&of, jam)| Some((of, Tiles::of(g, plan, of, jam)?));
+        self.tiles = self.jams.iter().filter_map(tiled).collect();
         self.pairs = Pairs::of(g, plan);
         self.prefetches = Prefetch::all(g, plan);
         self
@@ -90,7 +94,7 @@ impl Rewrites {
 
 /// Whether a loop runs its full length, carries only induction variables, and leaves nothing behind
 /// but its stores.
-pub(super) fn is_self_contained(g: &Graph, nest: &Nest, of: Loop) -> bool {
+pub fn is_self_contained(g: &Graph, nest: &Nest, of: Loop) -> bool {
     let stays = |inst: Value| {
         (g[inst].op.is_pure() || matches!(g[inst].op, Op::Phi | Op::Load { .. } | Op::Store { .. }))
             && !nest.is_result(inst)
