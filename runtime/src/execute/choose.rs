@@ -14,8 +14,8 @@ const ROUNDS: u64 = 24;
 const FEW_ROUNDS: u64 = 3;
 /// The shares of a round add up to this.
 const WHOLE_SHARE: u64 = 1 << 12;
-/// The time between trials, at first and at most.
-const INTERVAL: std::ops::Range<u64> = 100 * MILLISECOND..10_000 * MILLISECOND;
+/// The time between trials, at first and at most. The first often meets cold caches and fresh pages.
+const INTERVAL: std::ops::Range<u64> = 5 * MILLISECOND..10_000 * MILLISECOND;
 
 #[derive(Default)]
 pub struct Chooser {
@@ -43,7 +43,10 @@ impl Chooser {
             && (self.interval == 0 || *self.winner.get_mut() != 0)
         {
             let interval = (2 * self.interval).clamp(INTERVAL.start, INTERVAL.end);
+            // What was seen before still counts for half.
+            let shares = std::array::from_fn(|body| AtomicU64::new(self.share(body) / 2));
             *self = Chooser {
+                shares,
                 due: now + interval,
                 interval,
                 ..Chooser::default()

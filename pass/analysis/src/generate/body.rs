@@ -1,6 +1,5 @@
 //! The bodies of a loop: each runs any range of its iterations, and all give the same bits.
 
-use super::bounds::{Range, with_range};
 use super::copier::{Copier, FINISHED, Hooks};
 use super::inspector::start_prepared;
 use super::masked::Mask;
@@ -9,13 +8,12 @@ use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 use super::stream::Terms;
 use super::variant::{Memory, Tuning, Variant, is_row};
-use super::{Layout, jam, lanes, pairs, sandbox, tiles};
+use super::{Layout, bands, jam, lanes, pairs, sandbox, tiles, watch};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
-use crate::nest::Size;
 
-use crate::plan::{Helper, Strategy, Watch};
+use crate::plan::{Helper, Strategy};
 use crate::slice::Slice;
 use crate::span::Place;
 
@@ -56,30 +54,7 @@ impl Body<'_> {
     }
 
     fn watch(&self, c: &mut Copier, place: Place) {
-        let (b, Helper::Watch(_, watches)) = (c.b, &self.strategy.helper) else {
-            return;
-        };
-        for Watch {
-            span,
-            written,
-            check,
-        } in watches.iter().filter(|watch| watch.span.place == place)
-        {
-            let written = b.on_entry(|| Range::read(b, c.params.whole, *written));
-            with_range(c, span, |_, read| {
-                // One comparison finds whether two ranges meet.
-                let reach = b.add(b.sub(written.hi, written.lo), b.sub(read.hi, read.lo));
-                let meets = match span.size {
-                    Size::Fixed(_) if span.sweeps.is_empty() => b.cmp(
-                        b.sub(b.sub(read.hi, 1), written.lo),
-                        Pred::ULT,
-                        b.sub(reach, 1),
-                    ),
-                    _ => b.not(read.is_apart(b, written)),
-                };
-                b.seldom(meets, || b.give(*check as i64 + 1));
-            });
-        }
+        watch::test(c, self.strategy.watches(), place, 0);
     }
 }
 
@@ -107,7 +82,10 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        if matches!(self.variant.tuning, Tuning::Streams | Tuning::Prefetch) {
+        if matches!(
+            self.variant.tuning,
+            Tuning::Streams | Tuning::Bands | Tuning::Prefetch
+        ) {
             prefetch::streams(c, of);
         }
         if let Some(mask) = &self.mask {
@@ -171,7 +149,7 @@ impl Hooks for Body<'_> {
                 || rest
                 || matches!(
                     self.variant.tuning,
-                    Tuning::Rolled | Tuning::Streams | Tuning::Prefetch
+                    Tuning::Rolled | Tuning::Streams | Tuning::Bands | Tuning::Prefetch
                 ) && is_row(g, plan, of),
         }
     }
@@ -228,7 +206,15 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
     }
     c.map.insert(g[top].counter, from);
     body.watch(c, Place::Chunk);
-    c.run(from, &mut body);
+    match plan
+        .rewrites
+        .bands
+        .as_ref()
+        .filter(|_| variant.tuning == Tuning::Bands)
+    {
+        Some(bands) => bands::run(c, bands, strategy.watches(), &mut body),
+        None => c.run(from, &mut body),
+    }
     body.terms.iter().for_each(|terms| terms.finish(c));
 }
 

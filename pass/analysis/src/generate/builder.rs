@@ -139,6 +139,19 @@ impl Builder {
         self.op(Op::Select, ty, &[condition, yes, no.reg(self, ty)])
     }
 
+    pub fn vector(&self, ty: Ty, mut lane: impl FnMut(u32) -> Reg) -> Reg {
+        let (Ty::Lanes { count, .. } | Ty::Integers { count, .. }) = ty else {
+            unreachable!("a vector has lanes")
+        };
+        (0..count).fold(self.emit(Action::Poison, ty, &[]), |vector, at| {
+            self.emit(Action::Insert(at), ty, &[vector, lane(at)])
+        })
+    }
+
+    pub fn splat(&self, scalar: Reg, ty: Ty) -> Reg {
+        self.vector(ty, |_| scalar)
+    }
+
     pub fn freeze(&self, value: Reg) -> Reg {
         self.op(Op::Freeze, self.ty(value), &[value])
     }
@@ -298,6 +311,36 @@ impl Builder {
     pub fn close(&self, cycle: Cycle, hints: Hints) {
         self.end(End::Repeat(cycle.start, hints));
         self.go_on_at(cycle.exit);
+    }
+
+    /// Whether a test holds at each position below `length`. `fails` gives a vector of truths for so
+    /// many positions from one on. That is the first of `counts` that fits. One must, unless there are no positions.
+    pub fn holds_everywhere(
+        &self,
+        length: Reg,
+        counts: &[u32],
+        fails: impl Fn(Reg, u32) -> Reg,
+    ) -> Reg {
+        let (failed, end) = (self.var(self.word(0)), self.label());
+        for &count in counts {
+            let scan = |at: Reg| {
+                let lanes = self.convert(fails(at, count), Ty::Int(count), Sign::Unsigned);
+                self.update(
+                    failed,
+                    Bin::Or,
+                    self.convert(lanes, Ty::WORD, Sign::Unsigned),
+                );
+            };
+            let last = self.sub(length, i64::from(count));
+            self.when(self.cmp(self.word(0), Pred::SLE, last), || {
+                self.each(self.word(0), last, count.into(), Hints::AS_WRITTEN, scan);
+                // The last vector overlaps the one before it.
+                scan(last);
+                self.leave(end);
+            });
+        }
+        self.fall_to(end);
+        self.cmp(self.get(failed), Pred::Eq, 0)
     }
 
     /// Runs `body` for `from`, `from + step` and so on, below `until`.

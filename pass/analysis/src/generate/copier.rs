@@ -161,6 +161,16 @@ impl<'a> Copier<'a> {
             })
     }
 
+    /// Writes an instruction as it is.
+    pub fn copy(&mut self, inst: Value) {
+        let args: Vec<_> = self.g[inst]
+            .args
+            .iter()
+            .map(|&arg| self.value(arg))
+            .collect();
+        self.map.insert(inst, self.like(inst, &args));
+    }
+
     pub fn poly(&mut self, poly: &Poly) -> Reg {
         let b = self.b;
         poly.terms().fold(b.word(0), |sum, (product, factor)| {
@@ -243,13 +253,18 @@ impl<'a> Copier<'a> {
     /// Writes one iteration of a loop, from the start of its header to just before its latch's
     /// branch.
     pub fn iteration(&mut self, of: Loop, hooks: &mut impl Hooks) {
+        self.iteration_from(of, self.g[of].header, hooks);
+    }
+
+    /// The same from the start of a later block.
+    pub fn iteration_from(&mut self, of: Loop, start: Block, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         assert_eq!(g[of].blocks.last(), Some(&g[of].latch));
         let mut labels = FxHashMap::default();
         for &block in &g[of].blocks {
             match labels.get(&block) {
                 Some(&label) => b.go_on_at(label),
-                None if block == g[of].header => {}
+                None if block == start => {}
                 None => continue,
             }
             self.block(block, hooks);

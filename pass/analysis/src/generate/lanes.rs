@@ -6,17 +6,13 @@
 
 use super::builder::Builder;
 use super::copier::{Copier, Hooks};
+use super::transpose::{GROUP_BITS, TILE_BITS};
 use super::wide::{Wide, Widened};
 use crate::code::*;
 use crate::induction::Induction;
 use crate::model::*;
 use crate::plan::Lanes;
 use rustc_hash::FxHashMap;
-
-/// The width in bits of the groups within which x86 shuffles are cheap.
-const GROUP_BITS: u32 = 128;
-/// The width in bits of the vectors that are transposed.
-const TILE_BITS: u32 = 256;
 
 struct Step<'p> {
     lanes: &'p Lanes,
@@ -104,80 +100,6 @@ pub fn run<'a>(
     b.get(next)
 }
 
-fn shuffle(b: &Builder, pair: [Reg; 2], mask: impl Iterator<Item = u32>) -> Reg {
-    let (Ty::Lanes { bits, .. }, mask) = (b.ty(pair[0]), mask.collect::<Vec<_>>()) else {
-        unreachable!("a shuffle is of vectors")
-    };
-    b.emit(
-        Action::Shuffle(mask.clone()),
-        Ty::Lanes {
-            bits,
-            count: mask.len() as u32,
-        },
-        &pair,
-    )
-}
-
-fn concatenate(b: &Builder, parts: &[Reg]) -> Reg {
-    let [first, _, ..] = parts else {
-        return parts[0];
-    };
-    let Ty::Lanes { count, .. } = b.ty(*first) else {
-        unreachable!("the parts are vectors")
-    };
-    let (low, high) = parts.split_at(parts.len() / 2);
-    shuffle(
-        b,
-        [concatenate(b, low), concatenate(b, high)],
-        0..count * parts.len() as u32,
-    )
-}
-
-/// Given a group of `size` elements from each lane's row, gives each column as a vector.
-fn transpose(b: &Builder, rows: &[Reg], size: u32) -> Vec<Reg> {
-    let count = size * (TILE_BITS / GROUP_BITS);
-    let tile = |rows: &[Reg]| {
-        let stacked = |row: usize| {
-            concatenate(
-                b,
-                &rows[row..]
-                    .iter()
-                    .copied()
-                    .step_by(size as usize)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let mut vectors: Vec<_> = (0..size as usize).map(stacked).collect();
-        for _ in 0..size.ilog2() {
-            let (low, high) = vectors.split_at(vectors.len() / 2);
-            let interleave = |pair: [Reg; 2], half: u32| {
-                shuffle(
-                    b,
-                    pair,
-                    (0..count).map(|at| {
-                        at / size * size + half * size / 2 + at % size / 2 + at % 2 * count
-                    }),
-                )
-            };
-            vectors = low
-                .iter()
-                .zip(high)
-                .flat_map(|(&a, &z)| [0, 1].map(|half| interleave([a, z], half)))
-                .collect();
-        }
-        vectors
-    };
-    let tiles: Vec<_> = rows.chunks(count as usize).map(tile).collect();
-    (0..size as usize)
-        .map(|column| {
-            concatenate(
-                b,
-                &tiles.iter().map(|tile| tile[column]).collect::<Vec<_>>(),
-            )
-        })
-        .collect()
-}
-
 impl Step<'_> {
     /// The value in the form that a phi of its type holds.
     fn parts(&self, c: &mut Copier, value: Value) -> Vec<Reg> {
@@ -218,13 +140,10 @@ impl Step<'_> {
     }
 
     fn widen(&mut self, c: &mut Copier, inst: Value) {
-        if !(self.full && self.lanes.across.contains(&inst)) {
-            return self.values.widen(c, inst);
+        match self.full && self.lanes.across.contains(&inst) {
+            true => self.values.load_across(c, inst),
+            false => self.values.widen(c, inst),
         }
-        let (address, ty) = (self.values.scalar(c, c.g[inst].args[0], 0), c.g[inst].ty);
-        let ty = self.values.vector_of(ty).expect("a float");
-        let load = c.b.amend(c.like(inst, &[address]), |instr| instr.ty = ty);
-        self.values.insert(inst, Wide::Vector(load));
     }
 }
 
@@ -286,27 +205,14 @@ impl Hooks for Step<'_> {
                 self.block_start(c, block);
                 for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
                     if rows.contains(&inst) {
-                        let columns = columns.entry(inst).or_insert_with(|| {
-                            let ty = Ty::Lanes {
-                                bits: self.lanes.bits,
-                                count: size,
-                            };
-                            let group = |lane| {
-                                let address = self.values.scalar(c, g[inst].args[0], lane);
-                                b.amend(c.like(inst, &[address]), |instr| instr.ty = ty)
-                            };
-                            transpose(
-                                b,
-                                &(0..self.values.width).map(group).collect::<Vec<_>>(),
-                                size,
-                            )
-                        });
+                        let columns = columns
+                            .entry(inst)
+                            .or_insert_with(|| self.values.columns(c, inst));
                         self.values.insert(inst, Wide::Vector(columns[column]));
                     } else if self.lanes.varying.contains(&inst) {
                         self.widen(c, inst);
                     } else {
-                        let args: Vec<_> = g[inst].args.iter().map(|&arg| c.value(arg)).collect();
-                        c.map.insert(inst, c.like(inst, &args));
+                        c.copy(inst);
                     }
                 }
                 for phi in g

@@ -112,37 +112,18 @@ impl<'a> List<'a> {
 
 /// Whether the integers at `first` rise strictly, up to the one that `last` others come before.
 pub fn rises(b: &Builder, first: Reg, last: Reg, bytes: u32, sign: Sign) -> Reg {
-    let (bits, width, count) = (8 * bytes, i64::from(bytes), SCANNED_BYTES / bytes);
-    let falls = b.var(b.word(0));
-    let compare = |at: Reg, ty: Ty, truths: Ty| {
-        let own = b.offset(first, b.mul(at, width));
-        let pair = [own, b.offset(own, width)].map(|address| b.load(ty, address));
-        b.op(Op::Cmp(Pred::Ge(sign)), truths, &pair)
-    };
-    let note = |fall: Reg| b.update(falls, Bin::Or, b.convert(fall, Ty::WORD, Sign::Unsigned));
-    let scan = |at: Reg| {
-        let lanes = compare(
-            at,
-            Ty::Integers { bits, count },
-            Ty::Lanes { bits: 1, count },
+    let width = i64::from(bytes);
+    b.holds_everywhere(last, &[SCANNED_BYTES / bytes, 1], |at, count| {
+        let (own, ty) = (
+            b.offset(first, b.mul(at, width)),
+            Ty::Integers {
+                bits: 8 * bytes,
+                count,
+            },
         );
-        note(b.convert(lanes, Ty::Int(count), Sign::Unsigned));
-    };
-    let (end, is_short) = (
-        b.sub(last, i64::from(count)),
-        b.cmp(last, Pred::SLT, i64::from(count)),
-    );
-    b.when(is_short, || {
-        b.each(b.word(0), last, 1, Hints::AS_WRITTEN, |at| {
-            note(compare(at, Ty::Int(bits), Ty::BOOL))
-        })
-    });
-    b.when(b.not(is_short), || {
-        b.each(b.word(0), end, count.into(), Hints::AS_WRITTEN, scan);
-        // The last vector overlaps the one before it.
-        scan(end);
-    });
-    b.cmp(b.get(falls), Pred::Eq, 0)
+        let pair = [own, b.offset(own, width)].map(|address| b.load(ty, address));
+        b.op(Op::Cmp(Pred::Ge(sign)), Ty::Lanes { bits: 1, count }, &pair)
+    })
 }
 
 /// An iteration whose element is known to be the key.

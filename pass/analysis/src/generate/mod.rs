@@ -1,5 +1,6 @@
 //! Writes a plan as code: inspectors, bodies, a descriptor, and the test in front of the loop.
 
+mod bands;
 mod body;
 mod bounds;
 mod builder;
@@ -22,8 +23,10 @@ mod sandbox;
 mod site;
 mod stream;
 mod tiles;
+mod transpose;
 mod variant;
 mod verdict;
+mod watch;
 mod wide;
 
 use crate::code::*;

@@ -110,28 +110,29 @@ pub fn streams(c: &mut Copier, of: Loop) {
         .map(|&(_, stride)| stride)
         .max()
         .unwrap_or(1);
-    let starts: Vec<_> = streams
-        .arrays
-        .iter()
-        .map(|(first, _)| c.poly(first))
-        .collect();
-    let ahead = if streams.descend {
-        -ELEMENTS_AHEAD
-    } else {
-        ELEMENTS_AHEAD
-    };
     b.when(b.cmp(last, Pred::ULT, LONGEST_ROW), || {
         b.each(
             b.word(0),
             b.count(last, 1),
             LINE_BYTES / widest,
             Hints::AS_WRITTEN,
-            |at| {
-                for (start, &(_, stride)) in starts.into_iter().zip(&streams.arrays) {
-                    let address = b.offset(start, b.mul(b.add(at, ahead), stride));
-                    b.emit(Action::Prefetch, Ty::Void, &[address]);
-                }
-            },
+            |at| streams_at(c, of, at),
         );
     });
+}
+
+/// Asks for the line of each stream that lies some way on from one step of a row.
+pub fn streams_at(c: &mut Copier, of: Loop, at: Reg) {
+    let (b, Some(streams)) = (c.b, c.plan.rewrites.streams.get(&of)) else {
+        return;
+    };
+    let ahead = if streams.descend {
+        -ELEMENTS_AHEAD
+    } else {
+        ELEMENTS_AHEAD
+    };
+    for (first, stride) in &streams.arrays {
+        let address = b.offset(c.poly(first), b.mul(b.add(at, ahead), *stride));
+        b.emit(Action::Prefetch, Ty::Void, &[address]);
+    }
 }

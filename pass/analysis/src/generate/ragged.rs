@@ -6,7 +6,7 @@
 use super::copier::{Copier, Unchanged};
 use super::wide::{Wide, Widened};
 use crate::code::*;
-use crate::induction::Induction;
+
 use crate::model::*;
 use crate::plan::Ragged;
 use rustc_hash::FxHashMap;
@@ -86,37 +86,19 @@ impl<'p> Rows<'p> {
             shortest = b.umin(shortest, c.value(last));
             lanes.push(c.map.clone());
         }
-        let mut wide = Widened::new(self.width);
-        let of = g[self.inner].parent.expect("it is an inner loop");
-        let before = path.iter().flat_map(|&block| &g[block].insts);
-        for value in before.chain([&g[of].counter]) {
-            wide.insert(
-                *value,
-                Wide::Scalars(lanes.iter().map(|map| map[value]).collect()),
-            );
-        }
+        let mut wide = Widened::at_rows(g, path, &lanes);
         let start = |&sum: &Value| b.var(wide.vector(c, g.first_and_next(sum).0));
         let vars: Vec<_> = sums.iter().map(start).collect();
 
         let cycle = b.open();
         let at = b.get(self.done);
         b.leave_if(b.cmp(at, Pred::Eq, shortest), cycle.exit);
-        c.map.insert(g[self.inner].counter, at);
-        for phi in g.phis(g[self.inner].header) {
-            let value = match Induction::of(g, phi) {
-                Some(induction) => {
-                    let own = |lane| {
-                        let first = wide.scalar(c, induction.first, lane);
-                        c.advance(&induction, first, at)
-                    };
-                    Wide::Scalars((0..self.width).map(own).collect())
-                }
-                None => Wide::Vector(
-                    b.get(vars[sums.iter().position(|&sum| sum == phi).expect("a sum")]),
-                ),
-            };
-            wide.insert(phi, value);
-        }
+        wide.enter_row(
+            c,
+            self.inner,
+            at,
+            sums.iter().copied().zip(vars.iter().copied()),
+        );
         let mut step = Masked {
             wide,
             masks: FxHashMap::default(),

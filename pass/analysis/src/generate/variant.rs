@@ -25,7 +25,9 @@ pub enum Tuning {
     Rolled,
     /// So too, and the streams of later rows are prefetched.
     Streams,
-    /// So too, and indirect accesses.
+    /// As `Streams`, and rows that lie along diagonals run in step.
+    Bands,
+    /// As `Streams`, and indirect accesses are prefetched too.
     Prefetch,
     Merge,
     /// Up to so many iterations run in step.
@@ -95,7 +97,10 @@ impl Variant {
             tunings.extend((!rewrites.tiles.is_empty()).then_some(Tuning::Tiles));
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
-            tunings.extend((!rewrites.streams.is_empty()).then_some(Tuning::Streams));
+            tunings.extend(match &rewrites.bands {
+                Some(bands) if bands.suit(g, strategy) => Some(Tuning::Bands),
+                _ => (!rewrites.streams.is_empty()).then_some(Tuning::Streams),
+            });
             let mut prefetches = rewrites.prefetches.iter();
             tunings.extend(match strategy.kind {
                 Kind::Wavefront if rewrites.pairs.is_some() => Some(Tuning::Pairs),
@@ -132,6 +137,7 @@ impl Variant {
             (_, Tuning::Plain) => "plain",
             (_, Tuning::Rolled) => "rolled",
             (_, Tuning::Streams) => "streams",
+            (_, Tuning::Bands) => "bands",
             (_, Tuning::Prefetch) => "prefetch",
             (_, Tuning::Merge) => "merge",
             (_, Tuning::Jam) => "jam",
@@ -154,7 +160,7 @@ impl Tuning {
             }
             Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Tiles | Tuning::Pairs => PAYS_ALONE,
             Tuning::Plain => 1,
-            Tuning::Rolled | Tuning::Streams | Tuning::Prefetch => 0,
+            Tuning::Rolled | Tuning::Streams | Tuning::Bands | Tuning::Prefetch => 0,
         }
     }
 }

@@ -5,7 +5,9 @@
 
 use super::builder::Builder;
 use super::copier::Copier;
+use super::transpose::{GROUP_BITS, transpose};
 use crate::code::*;
+use crate::induction::Induction;
 use crate::model::*;
 use rustc_hash::FxHashMap;
 
@@ -27,6 +29,49 @@ impl Widened {
             width,
             values: FxHashMap::default(),
         }
+    }
+
+    /// Some iterations that have come along a path, given the values of each.
+    pub fn at_rows(g: &Graph, path: &[Block], lanes: &[FxHashMap<Value, Reg>]) -> Widened {
+        let of = g.headed_by(path[0]).expect("a header");
+        let before = path
+            .iter()
+            .flat_map(|&block| &g[block].insts)
+            .chain([&g[of].counter]);
+        let known = before.filter(|value| g[**value].ty != Ty::Void);
+        let each = |&value: &Value| {
+            (
+                value,
+                Wide::Scalars(lanes.iter().map(|map| map[&value]).collect()),
+            )
+        };
+        Widened {
+            width: lanes.len() as u32,
+            values: known.map(each).collect(),
+        }
+    }
+
+    /// Starts the same step of each lane's row, with its sums in these variables.
+    pub fn enter_row(
+        &mut self,
+        c: &mut Copier,
+        row: Loop,
+        at: Reg,
+        sums: impl Iterator<Item = (Value, Var)>,
+    ) {
+        let g = c.g;
+        c.map.insert(g[row].counter, at);
+        for (phi, induction) in g
+            .phis(g[row].header)
+            .filter_map(|phi| Some((phi, Induction::of(g, phi)?)))
+        {
+            let own = |lane| {
+                let first = self.scalar(c, induction.first, lane);
+                c.advance(&induction, first, at)
+            };
+            self.insert(phi, Wide::Scalars((0..self.width).map(own).collect()));
+        }
+        sums.for_each(|(sum, var)| self.insert(sum, Wide::Vector(c.b.get(var))));
     }
 
     pub fn insert(&mut self, value: Value, wide: Wide) {
@@ -57,19 +102,42 @@ impl Widened {
     pub fn vector(&self, c: &mut Copier, value: Value) -> Reg {
         match self.values.get(&value) {
             Some(Wide::Vector(vector)) => *vector,
-            _ => self.gather(c.b, c.g[value].ty, |lane| self.scalar(c, value, lane)),
+            _ => {
+                let ty = self.vector_of(c.g[value].ty).expect("a float or a truth");
+                c.b.vector(ty, |lane| self.scalar(c, value, lane))
+            }
         }
     }
 
     pub fn splat(&self, b: &Builder, scalar: Reg) -> Reg {
-        self.gather(b, b.ty(scalar), |_| scalar)
+        b.splat(
+            scalar,
+            self.vector_of(b.ty(scalar)).expect("a float or a truth"),
+        )
     }
 
-    fn gather(&self, b: &Builder, ty: Ty, mut lane: impl FnMut(u32) -> Reg) -> Reg {
-        let ty = self.vector_of(ty).expect("a float or a truth");
-        (0..self.width).fold(b.emit(Action::Poison, ty, &[]), |vector, at| {
-            b.emit(Action::Insert(at), ty, &[vector, lane(at)])
-        })
+    /// Writes a load of floats whose lanes are adjacent in memory.
+    pub fn load_across(&mut self, c: &mut Copier, load: Value) {
+        let address = self.scalar(c, c.g[load].args[0], 0);
+        let ty = self.vector_of(c.g[load].ty).expect("a float");
+        self.insert(
+            load,
+            Wide::Vector(c.b.amend(c.like(load, &[address]), |instr| instr.ty = ty)),
+        );
+    }
+
+    /// What a load that moves along each lane's row gives now, and in the next few steps.
+    pub fn columns(&self, c: &mut Copier, load: Value) -> Vec<Reg> {
+        let bits = 8 * c.g[load].ty.bytes();
+        let count = GROUP_BITS / bits;
+        let piece = |lane| {
+            let address = self.scalar(c, c.g[load].args[0], lane);
+            c.b.amend(c.like(load, &[address]), |instr| {
+                instr.ty = Ty::Lanes { bits, count }
+            })
+        };
+        let pieces: Vec<_> = (0..self.width).map(piece).collect();
+        transpose(c.b, &pieces, count)
     }
 
     /// Writes an instruction for all lanes.

@@ -3,6 +3,7 @@
 //! A plan is data. The generator, the remarks and the printers all read it.
 
 mod apart;
+mod bands;
 mod conflicts;
 mod copies;
 mod function;
@@ -26,6 +27,7 @@ mod updates;
 mod watch;
 mod window;
 
+pub use bands::Bands;
 pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
 pub use jam::Jam;
@@ -151,6 +153,12 @@ pub struct Strategy {
 }
 
 impl Strategy {
+    pub fn watches(&self) -> &[Watch] {
+        match &self.helper {
+            Helper::Watch(_, watches) => watches,
+            _ => &[],
+        }
+    }
     fn new(kind: Kind, guard: Vec<Inspection>) -> Strategy {
         let helper = if kind == Kind::Streamed {
             Helper::Drain

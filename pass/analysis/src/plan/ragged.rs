@@ -3,9 +3,9 @@
 //! The rows of a few iterations start in step, one in each SIMD lane, with their branches turned
 //! into selects. Where the shortest is about to end, each goes on alone.
 
-use super::rewrites::approach;
+use super::rewrites::{approach, steps_alike};
 use crate::host::Host;
-use crate::induction::Induction;
+
 use crate::model::*;
 use crate::nest::Nest;
 
@@ -33,9 +33,6 @@ impl Ragged {
             (g.phis(g[inner].header)).partition(|&phi| nest.is_induction(g, phi));
         let Ty::Float(bits) = g[*sums.first()?].ty else {
             return None;
-        };
-        let steps_alike = |&phi: &Value| {
-            Induction::of(g, phi).is_some_and(|own| !nest.forms.step(g, &own).varies_in(g, of))
         };
         let is_carried =
             |value: Value| g.carrier(value) == Some(of) && !nest.is_induction(g, value);
@@ -66,7 +63,7 @@ impl Ragged {
             && nest.side_exits.is_empty()
             && nest.cost(g, inner, &is_arithmetic) >= LEAST_FLOAT_COST
             && insts().count() <= MAX_RAGGED_INSTS
-            && steps.iter().all(steps_alike)
+            && steps.iter().all(|&phi| steps_alike(g, nest, phi))
             && branches
             && insts().all(fits);
         is_fit.then_some(Ragged { path, sums, bits })

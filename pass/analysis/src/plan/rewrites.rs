@@ -1,7 +1,8 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams, Tiles};
+use super::{Bands, Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams, Tiles};
 use crate::host::Host;
+use crate::induction::Induction;
 use crate::model::*;
 use crate::nest::Nest;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub struct Rewrites {
     pub lanes: BTreeMap<Loop, Lanes>,
     /// By the loop over a row.
     pub ragged: BTreeMap<Loop, Ragged>,
+    pub bands: Option<Bands>,
     pub pairs: Option<Pairs>,
     pub prefetches: Vec<Prefetch>,
     pub streams: BTreeMap<Loop, Streams>,
@@ -75,6 +77,7 @@ impl Rewrites {
         }
         let tiled = |(&of, jam)| Some((of, Tiles::of(g, plan, of, jam)?));
         self.tiles = self.jams.iter().filter_map(tiled).collect();
+        self.bands = Bands::of(g, plan).filter(|_| top_is_free);
         self.pairs = Pairs::of(g, plan);
         self.prefetches = Prefetch::all(g, plan);
         self
@@ -104,6 +107,13 @@ pub fn is_self_contained(g: &Graph, nest: &Nest, of: Loop) -> bool {
         && nest.locals.is_empty()
         && g.phis(g[of].header).all(|phi| nest.is_induction(g, phi))
         && g.insts(of).all(stays)
+}
+
+/// Whether an inner loop's phi, if it is an induction variable, has one step in all executions.
+pub(super) fn steps_alike(g: &Graph, nest: &Nest, phi: Value) -> bool {
+    let of = g.carrier(phi).and_then(|inner| g[inner].parent);
+    (Induction::of(g, phi).zip(of))
+        .is_none_or(|(own, of)| !nest.forms.step(g, &own).varies_in(g, of))
 }
 
 /// The blocks from the header of a loop's parent to its preheader, if there is just one way there.
