@@ -62,7 +62,7 @@ impl Hooks for Body<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.watch(c, Place::Before(inst));
         self.terms.iter().for_each(|terms| terms.note(c, inst));
-        if let Some(prefetches) = &self.prefetches {
+        if let (Tuning::Prefetch, Some(prefetches)) = (self.variant.tuning, &self.prefetches) {
             let private = |c: &mut Copier, cursor, address| self.redirect(c, cursor, 0, address);
             prefetches.before(
                 c,
@@ -102,7 +102,17 @@ impl Hooks for Body<'_> {
         let (until, done) = match self.variant.tuning {
             Tuning::Lanes(width) => {
                 let (lanes, until) = (plan.rewrites.lanes.get(&of)?, until(c));
-                (until, lanes::run(c, of, lanes, width, b.word(0), until))
+                (
+                    until,
+                    lanes::run(
+                        c,
+                        of,
+                        lanes,
+                        self.prefetches.as_ref()?,
+                        width,
+                        [b.word(0), until],
+                    ),
+                )
             }
             tuning @ (Tuning::Jam | Tuning::Tiles) => {
                 let (jam, until) = (plan.rewrites.jams.get(&of)?, until(c));
@@ -192,16 +202,18 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
         rows: rows.collect(),
         merges: (variant.tuning == Tuning::Merge).then(|| Merges::new(c)),
         terms: variant.streams.then(|| Terms::new(c)),
-        prefetches: (variant.tuning == Tuning::Prefetch).then(|| Prefetches::new(c)),
+        prefetches: matches!(variant.tuning, Tuning::Prefetch | Tuning::Lanes(_))
+            .then(|| Prefetches::new(c)),
         mask: (variant.memory == Memory::Masked).then(|| Mask::new(c, &strategy.arrays)),
     };
     start_prepared(c);
     let mut from = c.params.lo;
-    if let (Tuning::Lanes(width), Some(lanes)) = (
+    if let (Tuning::Lanes(width), Some(lanes), Some(prefetches)) = (
         variant.tuning,
         plan.rewrites.lanes.get(&top).filter(|_| variant.free),
+        &body.prefetches,
     ) {
-        from = lanes::run(c, top, lanes, width, from, c.params.hi);
+        from = lanes::run(c, top, lanes, prefetches, width, [from, c.params.hi]);
         b.when(b.cmp(c.params.hi, Pred::SLE, from), || b.give(0));
     }
     c.map.insert(g[top].counter, from);

@@ -2,20 +2,24 @@
 //!
 //! Each lane makes its iteration's operations in their order, so each sum keeps its bits. Where
 //! the lanes each walk along a row of their own, a few elements of every row are loaded at once and
-//! transposed.
+//! transposed, while the rows of the next iterations are prefetched.
 
 use super::builder::Builder;
 use super::copier::{Copier, Hooks};
+use super::prefetch::{LINE_BYTES, Prefetches};
 use super::transpose::{GROUP_BITS, TILE_BITS};
 use super::wide::{Wide, Widened};
 use crate::code::*;
 use crate::induction::Induction;
 use crate::model::*;
-use crate::plan::Lanes;
+use crate::plan::{Lanes, Prefetch};
 use rustc_hash::FxHashMap;
 
 struct Step<'p> {
     lanes: &'p Lanes,
+    prefetches: &'p Prefetches,
+    /// How many iterations the lanes run, without repeats.
+    real: Reg,
     of: Loop,
     /// Lane `l` runs iteration `first + l`, never a repeat of the last.
     full: bool,
@@ -29,9 +33,9 @@ pub fn run<'a>(
     c: &mut Copier<'a>,
     of: Loop,
     lanes: &'a Lanes,
+    prefetches: &Prefetches,
     width: u32,
-    from: Reg,
-    until: Reg,
+    [from, until]: [Reg; 2],
 ) -> Reg {
     let (b, g) = (c.b, c.g);
     let full = !lanes.across.is_empty();
@@ -71,6 +75,8 @@ pub fn run<'a>(
         let counts: Vec<_> = (0..width).map(count).collect();
         let mut step = Step {
             lanes,
+            prefetches,
+            real: b.min(b.sub(until, first), i64::from(width)),
             of,
             full,
             values: Widened::new(width),
@@ -139,6 +145,33 @@ impl Step<'_> {
             .collect()
     }
 
+    /// Where the next iterations' rows start, for those of some loads that an index chooses.
+    fn next_rows(&self, c: &mut Copier, loads: &[Value]) -> Vec<Reg> {
+        let (g, plan) = (c.g, c.plan);
+        let is_used = |prefetch: &Prefetch| {
+            let mut rows = plan
+                .nest
+                .accesses
+                .iter()
+                .filter(|access| loads.contains(&access.inst));
+            g[g.block_of(prefetch.index)].owner == Some(self.of)
+                && !prefetch.is_by_cursor()
+                && rows.any(|row| row.form.values().any(|value| value == prefetch.index))
+        };
+        let used = plan
+            .rewrites
+            .prefetches
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| is_used(own));
+        let rows = used.flat_map(|(number, prefetch)| {
+            let own = self.values.scalar(c, g[prefetch.index].args[0], 0);
+            self.prefetches
+                .rows(c, number, own, self.real, self.values.width)
+        });
+        rows.collect()
+    }
+
     fn widen(&mut self, c: &mut Copier, inst: Value) {
         match self.full && self.lanes.across.contains(&inst) {
             true => self.values.load_across(c, inst),
@@ -190,7 +223,14 @@ impl Hooks for Step<'_> {
         }
         let size = GROUP_BITS / self.lanes.bits;
         let done = b.and(c.value(last), -i64::from(size));
+        let later = self.next_rows(c, &rows);
         b.each(b.word(0), done, size.into(), Hints::AS_WRITTEN, |group| {
+            let offset = b.mul(group, i64::from(self.lanes.bits / 8));
+            b.when(b.cmp(b.and(offset, LINE_BYTES - 1), Pred::Eq, 0), || {
+                for &row in &later {
+                    b.emit(Action::Prefetch, Ty::Void, &[b.offset(row, offset)]);
+                }
+            });
             let mut columns = FxHashMap::default();
             for column in 0..size as usize {
                 c.map

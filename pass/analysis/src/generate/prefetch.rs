@@ -3,7 +3,7 @@
 use super::copier::Copier;
 use crate::code::*;
 use crate::model::*;
-use crate::plan::Limit;
+use crate::plan::{Limit, Prefetch};
 
 /// How many indices ahead an indirect access is asked for.
 const INDICES_AHEAD: i64 = 32;
@@ -11,7 +11,7 @@ const INDICES_AHEAD: i64 = 32;
 const ELEMENTS_AHEAD: i64 = 256;
 /// The hardware follows longer rows by itself. Asking for just a part of each row misleads it.
 const LONGEST_ROW: i64 = 128;
-const LINE_BYTES: i64 = 64;
+pub const LINE_BYTES: i64 = 64;
 
 /// For each of the plan's prefetches, the address of the last index that the chunk reads.
 pub struct Prefetches(Vec<Reg>);
@@ -77,25 +77,49 @@ impl Prefetches {
                     prefetch.index == inst && prefetch.is_by_cursor() == private.is_some()
                 })
         {
-            let (ty, own) = (g[inst].ty, b.to_word(c.value(g[inst].args[0])));
-            let ahead = b.add(own, INDICES_AHEAD * i64::from(ty.bytes()));
-            let index = b.load(ty, b.select(b.cmp(ahead, Pred::SLE, limit), ahead, own));
+            let own = c.value(g[inst].args[0]);
+            let index = index_ahead(c, prefetch, limit, own, b.word(INDICES_AHEAD));
             let subscript = private.map_or(index, |private| {
                 let cursor = prefetch.subscript.value;
                 let address = with_index(c, g[cursor].args[0], inst, index);
                 b.load(g[cursor].ty, private(c, cursor, address))
             });
-            let offset = b.mul(
-                b.convert(b.freeze(subscript), Ty::WORD, prefetch.subscript.sign()),
-                c.poly(&prefetch.slope),
-            );
-            b.emit(
-                Action::Prefetch,
-                Ty::Void,
-                &[b.offset(c.poly(&prefetch.base), offset)],
-            );
+            let address = target(c, prefetch, subscript);
+            b.emit(Action::Prefetch, Ty::Void, &[address]);
         }
     }
+
+    /// Where the rows start that so many indices choose, from `skip` indices after the one at `own`.
+    pub fn rows(&self, c: &mut Copier, number: usize, own: Reg, skip: Reg, count: u32) -> Vec<Reg> {
+        let prefetch = &c.plan.rewrites.prefetches[number];
+        let row = |lane: u32| {
+            let index = index_ahead(
+                c,
+                prefetch,
+                self.0[number],
+                own,
+                c.b.count(skip, i64::from(lane)),
+            );
+            target(c, prefetch, index)
+        };
+        (0..count).map(row).collect()
+    }
+}
+
+/// The index so many after the one at `own`, or that one if the other lies past the limit.
+fn index_ahead(c: &Copier, prefetch: &Prefetch, limit: Reg, own: Reg, by: Reg) -> Reg {
+    let (b, ty, own) = (c.b, c.g[prefetch.index].ty, c.b.to_word(own));
+    let ahead = b.add(own, b.mul(by, i64::from(ty.bytes())));
+    b.load(ty, b.select(b.cmp(ahead, Pred::SLE, limit), ahead, own))
+}
+
+fn target(c: &mut Copier, prefetch: &Prefetch, subscript: Reg) -> Reg {
+    let b = c.b;
+    let subscript = b.convert(b.freeze(subscript), Ty::WORD, prefetch.subscript.sign());
+    b.offset(
+        c.poly(&prefetch.base),
+        b.mul(subscript, c.poly(&prefetch.slope)),
+    )
 }
 
 /// Before a row's loop, asks for as much of each of its streams as the row has, further on.
