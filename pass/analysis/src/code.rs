@@ -122,4 +122,6 @@ pub struct Outlined {
     pub after: Code,
     /// Goes wherever the plan's window starts anew.
     pub window: Code,
+    /// Goes where the counts that the loop may take are forgotten.
+    pub forget: Code,
 }

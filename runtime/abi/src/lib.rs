@@ -19,6 +19,12 @@ pub const VERSION: u64 = 3;
 
 /// The slot of the whole record that holds the number of iterations.
 pub const COUNT_SLOT: usize = 0;
+/// For a loop that shares counts: the address that its counters are indexed from, and a receipt. A
+/// loop with a [`Role::Tally`] gets one, or 0. A loop with a [`Role::Cursor`] may show it, if its
+/// iterations step the same counters alike.
+pub const ORIGIN_SLOT: usize = 1;
+pub const RECEIPT_SLOT: usize = 2;
+pub const FIRST_FREE_SLOT: usize = 3;
 
 /// What `compass_dispatch` returns when it ran the loop. With 0 the original loop must run; with
 /// any other value it must too, and then pass the value to `compass_finish`.
@@ -99,6 +105,8 @@ pub struct Descriptor {
     pub pattern: Table<u64>,
     /// Nonzero if only its guards show that the loop leaves their inputs alone.
     pub may_write_inputs: u64,
+    /// Nonzero if it gives or takes the counts of its one private array: see [`RECEIPT_SLOT`].
+    pub shares_counts: u64,
 }
 
 /// One sweep of an inspector over the iterations.

@@ -86,6 +86,20 @@ impl Chooser {
         }
     }
 
+    fn leader(&self, bodies: usize) -> usize {
+        (0..bodies)
+            .min_by_key(|&body| self.share(body))
+            .unwrap_or(0)
+    }
+
+    /// The body itself, or if it has fallen far behind in this trial, the leader.
+    fn stand_in(&self, body: usize, bodies: usize) -> usize {
+        let leader = self.leader(bodies);
+        let is_out =
+            self.rounds.load(Relaxed) >= FEW_ROUNDS && self.share(body) > 2 * self.share(leader);
+        if is_out { leader } else { body }
+    }
+
     /// One round is enough if the favourite is far ahead in it.
     fn score(&self, rates: &[u64], favourite: usize) {
         let total: u64 = rates.iter().sum();
@@ -93,9 +107,7 @@ impl Chooser {
             _ = share.fetch_add(rate * WHOLE_SHARE / total.max(1), Relaxed)
         });
         let rounds = self.rounds.fetch_add(1, Relaxed) + 1;
-        let best = (0..rates.len())
-            .min_by_key(|&body| self.share(body))
-            .unwrap_or(0);
+        let best = self.leader(rates.len());
         let leads_by = |factor: u64| {
             (0..rates.len())
                 .all(|body| body == best || self.share(body) > factor * self.share(best))
@@ -127,8 +139,13 @@ impl Timer<'_> {
             return run(chooser.best(self.plan));
         }
         let (body, start) = ((self.first + self.turn) % bodies, os::ticks());
-        run(body);
-        self.rates[body] = os::ticks().wrapping_sub(start).min(1 << 36) * 256 / iterations;
+        let stand_in = chooser.stand_in(body, bodies);
+        run(stand_in);
+        let rate = os::ticks().wrapping_sub(start).min(1 << 30) * 256 / iterations;
+        self.rates[body] = match stand_in == body {
+            true => rate,
+            false => rate * chooser.share(body) / chooser.share(stand_in).max(1),
+        };
         self.turn += 1;
         if self.turn == bodies {
             (self.turn, self.first) = (0, self.first + 1);

@@ -1,6 +1,7 @@
 //! Runs a loop's bodies, once its guards have passed.
 
 mod choose;
+mod counts;
 mod cursors;
 mod markers;
 mod owned;

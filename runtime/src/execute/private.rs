@@ -2,7 +2,7 @@
 //!
 //! Each thread runs one contiguous part of the iterations, so the copies can be merged in order.
 
-use super::{Job, Totals, Worker, Workspace, cursors, fold_chunks, markers, part};
+use super::{Job, Totals, Worker, Workspace, counts, cursors, fold_chunks, markers, part};
 use crate::dispatch::guard::Stage;
 use crate::dispatch::reuse::Entry;
 use crate::generated::{Bytes, Element, Extra, Span};
@@ -17,14 +17,20 @@ const MAX_KEPT_BYTES: u64 = 64 << 20;
 /// Each thread that merges has at least this many elements.
 const LEAST_SHARE: u64 = 1 << 14;
 
-/// An array, and the address at which each part has the first byte of its hull.
+/// An array, and the address at which each copy has the first byte of its hull.
 pub(super) struct Copied<'a> {
     pub array: &'a Array,
     pub hull: Span,
     pub starts: Vec<u64>,
+    /// How many of those come before the first part's.
+    pub spare: usize,
 }
 
 impl Copied<'_> {
+    pub fn of_part(&self, part: usize) -> u64 {
+        self.starts[self.spare + part]
+    }
+
     pub fn elements(&self) -> u64 {
         self.hull.len() / self.array.width
     }
@@ -50,14 +56,14 @@ pub(super) fn run(
     let arrays = allocate(job, parts, workspace)?;
     let copies = |own: usize| -> Copies {
         std::array::from_fn::<_, MAX_ARRAYS, _>(|at| {
-            arrays.get(at).map_or(0, |copied| copied.starts[own]) as *mut u8
+            arrays.get(at).map_or(0, |copied| copied.of_part(own)) as *mut u8
         })
     };
     let clear = |own: usize, role: Role| {
         let zeroed = arrays
             .iter()
-            .filter(|copied| copied.array.role == role && copied.starts[own] != copied.hull.start);
-        zeroed.for_each(|copied| Span::new(copied.starts[own], copied.hull.len()).fill(0));
+            .filter(|copied| copied.array.role == role && copied.of_part(own) != copied.hull.start);
+        zeroed.for_each(|copied| Span::new(copied.of_part(own), copied.hull.len()).fill(0));
     };
     let in_parts = |work: &(dyn Fn(usize) + Sync)| {
         team::run(parts, &|thread, count| {
@@ -71,9 +77,12 @@ pub(super) fn run(
     };
 
     with_role(Role::Marker).try_for_each(|copied| markers::check(call, copied, job.threads))?;
+    let ends = || {
+        Vec::from_iter((0..parts).map(|own| grid.range(part(grid.chunks, own, parts).end - 1).end))
+    };
     if let Some(count) = job.plan.helper() {
         profile::phase(Phase::Inspector);
-        in_parts(&|own| {
+        let count = |own| {
             clear(own, Role::Cursor);
             part(grid.chunks, own, parts).for_each(|chunk| {
                 _ = call.run(
@@ -83,7 +92,11 @@ pub(super) fn run(
                     Extra::Copies(&copies(own)),
                 )
             });
-        });
+        };
+        match counts::take(call, &arrays[0], &ends()) {
+            Some(()) => profile::guard_reused(),
+            None => in_parts(&count),
+        }
         with_role(Role::Cursor).try_for_each(|copied| cursors::place(call, copied, job.threads))?;
         let stage = Stage {
             call,
@@ -112,7 +125,10 @@ pub(super) fn run(
     profile::phase(Phase::Merge);
     with_role(Role::Marker).for_each(|copied| markers::finish(call, copied, job.threads));
     with_role(Role::Cursor).for_each(|copied| cursors::finish(copied, job.threads));
-    with_role(Role::Tally).for_each(|copied| add_copies(copied, job.threads));
+    for copied in with_role(Role::Tally) {
+        add_copies(copied, job.threads);
+        counts::give(call, copied, ends());
+    }
     for (copied, own) in
         with_role(Role::Scratch).flat_map(|copied| (1..parts).map(move |own| (copied, own)))
     {
@@ -150,7 +166,7 @@ pub(super) fn copy_limit(job: Job) -> u64 {
 }
 
 /// The first part works on the array itself, unless that holds cursors. Those have one more copy,
-/// for their totals.
+/// for their totals. It has a copy too of counts that are handed on.
 fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Copied<'static>>> {
     let (mut arrays, mut used, mut bytes) = (Vec::new(), 0, 0);
     for array in job.plan.arrays() {
@@ -171,7 +187,8 @@ fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Cop
         } else {
             vec![hull.start]
         };
-        while starts.len() < parts + usize::from(array.role == Role::Cursor) {
+        let spare = usize::from(array.role == Role::Tally && job.call.counts.is_some());
+        while starts.len() < spare + parts + usize::from(array.role == Role::Cursor) {
             if workspace.buffers.len() == used {
                 workspace.buffers.push(Bytes::default());
             }
@@ -186,6 +203,7 @@ fn allocate(job: Job, parts: usize, workspace: &mut Workspace) -> Option<Vec<Cop
             array,
             hull,
             starts,
+            spare,
         });
     }
     profile::scratch(bytes as usize);

@@ -196,6 +196,8 @@ pub struct Call {
     /// The record of the whole call.
     pub whole: Record,
     pub count: u64,
+    /// The origin and the receipt, if the loop shares counts.
+    pub counts: Option<[u64; 2]>,
 }
 
 // SAFETY: the context is constant during the call, and threads only read the whole record, or
@@ -247,6 +249,8 @@ impl Call {
             context,
             whole,
             count: whole.get(COUNT_SLOT as u64),
+            counts: (of.shares_counts != 0)
+                .then(|| [ORIGIN_SLOT, RECEIPT_SLOT].map(|slot| whole.get(slot as u64))),
         }
     }
 

@@ -144,6 +144,7 @@ impl Generator<'_> {
                 .is_some_and(|window| window.original_writes)
                 .into(),
         ));
+        words.push(Word::Int(plan.counts.is_some().into()));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Descriptor>());
         words
     }

@@ -131,7 +131,7 @@ pub fn outline(g: &Graph, plan: &Plan, report: &Report, threads: bool) -> Outlin
     } else {
         (Vec::new(), Some(generator.alone()))
     };
-    let [before, after, window] =
+    let [before, after, window, forget] =
         site::place(g, plan, &generator.layout, &generator.context, alone);
     Outlined {
         programs: generator.programs,
@@ -139,6 +139,7 @@ pub fn outline(g: &Graph, plan: &Plan, report: &Report, threads: bool) -> Outlin
         before,
         after,
         window,
+        forget,
     }
 }
 

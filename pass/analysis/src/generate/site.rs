@@ -6,8 +6,8 @@ use super::context::Context;
 use crate::code::*;
 use crate::model::*;
 use crate::nest::{self, USUAL_TRIPS};
-use crate::plan::{Plan, Slot};
-use compass_abi::{COUNT_SLOT, DONE};
+use crate::plan::{Counts, Plan, Slot};
+use compass_abi::{COUNT_SLOT, DONE, ORIGIN_SLOT, RECEIPT_SLOT};
 use rustc_hash::FxHashMap;
 
 /// Without the runtime, a loop with less work than this runs as it was.
@@ -34,24 +34,27 @@ struct Site<'a> {
 }
 
 /// A piece of code, and the variables that all pieces share: what the runtime wants back after
-/// the original loop, and the address of the window's token.
-fn piece(name: &str) -> (Builder, [Var; 2]) {
+/// the original loop, the address of the window's token, and the receipt for counts.
+fn piece(name: &str) -> (Builder, [Var; 3]) {
     let b = Builder::new(name);
-    let shared = [b.declare(Ty::WORD), b.declare(Ty::Ptr)];
+    let shared = [Ty::WORD, Ty::Ptr, Ty::WORD].map(|ty| b.declare(ty));
     (b, shared)
 }
 
-/// The pieces for before the loop, after it, and wherever its window starts anew.
+/// The pieces for before the loop, after it, wherever its window starts anew, and where counts are
+/// forgotten.
 pub fn place(
     g: &Graph,
     plan: &Plan,
     layout: &Layout,
     context: &Context,
     alone: Option<Alone>,
-) -> [Code; 3] {
-    let (window, [_, token]) = piece("window");
+) -> [Code; 4] {
+    let (forget, [.., receipt]) = piece("forget");
+    forget.set(receipt, forget.word(0));
+    let (window, [_, token, _]) = piece("window");
     window.write(window.get(token), 0, window.word(0));
-    let (after, [ticket, _]) = piece("after");
+    let (after, [ticket, ..]) = piece("after");
     if alone.is_none() {
         let args = [
             after.emit(Action::Descriptor, Ty::Ptr, &[]),
@@ -69,7 +72,7 @@ pub fn place(
         known: FxHashMap::default(),
     }
     .dispatch(layout, context, alone, shared);
-    [before, after, window].map(|b| {
+    [before, after, window, forget].map(|b| {
         b.end(End::Resume);
         b.finish()
     })
@@ -124,7 +127,7 @@ impl Site<'_> {
         layout: &Layout,
         context: &Context,
         alone: Option<Alone>,
-        [ticket, token]: [Var; 2],
+        [ticket, token, receipt]: [Var; 3],
     ) {
         let Site { b, g, plan, .. } = self;
         let (nest, original) = (&plan.nest, b.label());
@@ -188,6 +191,14 @@ impl Site<'_> {
                 } else {
                     b.convert(b.word(0), Ty::Ptr, Sign::Signed)
                 };
+                if let Some(Counts { origin, reset, .. }) = plan.counts {
+                    b.write(whole, ORIGIN_SLOT as Slot, self.value(origin));
+                    b.write(
+                        whole,
+                        RECEIPT_SLOT as Slot,
+                        reset.map_or(b.word(0), |_| b.get(receipt)),
+                    );
+                }
                 let args = [
                     b.emit(Action::Descriptor, Ty::Ptr, &[]),
                     block,
@@ -200,6 +211,9 @@ impl Site<'_> {
                     b.emit(Action::Runtime("compass_dispatch"), Ty::WORD, &args),
                 );
                 b.leave_if(b.cmp(b.get(ticket), Pred::Ne, DONE as i64), original);
+                if plan.counts.is_some_and(|counts| counts.reset.is_none()) {
+                    b.set(receipt, b.read(Ty::WORD, whole, RECEIPT_SLOT as Slot));
+                }
             }
         }
         let results = nest

@@ -117,6 +117,9 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
             plan: plan.filter(|_| dispatched),
         });
     }
+    if options.threads {
+        counts::hand_over(g, host, &mut decisions);
+    }
     decisions
 }
 

@@ -6,6 +6,7 @@ mod apart;
 mod bands;
 mod conflicts;
 mod copies;
+mod counts;
 mod function;
 mod guard;
 mod inspect;
@@ -28,6 +29,7 @@ mod watch;
 mod window;
 
 pub use bands::Bands;
+pub use counts::Counts;
 pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
 pub use jam::Jam;
@@ -51,7 +53,7 @@ use crate::nest::{Access, Nest};
 use crate::prove::Scan;
 use crate::slice::Slice;
 use crate::span::Span;
-use compass_abi::{COUNT_SLOT, Kind, Role};
+use compass_abi::{FIRST_FREE_SLOT, Kind, Role};
 use compass_verdict::Verdict;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -65,7 +67,7 @@ pub struct Slots {
 impl Default for Slots {
     fn default() -> Self {
         Slots {
-            used: COUNT_SLOT as Slot + 1,
+            used: FIRST_FREE_SLOT as Slot,
         }
     }
 }
@@ -194,6 +196,7 @@ pub struct Plan {
     pub tallies: BTreeSet<Value>,
     pub inputs: Option<Trace>,
     pub window: Option<Window>,
+    pub counts: Option<Counts>,
     pub facts: Vec<FactId>,
     pub audit: Option<Trace>,
     /// The largest index array that guards read, by name, or nothing.

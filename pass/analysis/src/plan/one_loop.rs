@@ -248,6 +248,7 @@ fn finish(
         tallies,
         inputs,
         window,
+        counts: None,
         facts,
         audit,
         scanned,

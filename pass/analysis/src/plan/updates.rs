@@ -17,6 +17,8 @@ pub struct Tally {
     pub updates: Vec<[Value; 3]>,
     /// If the elements' values are used as well: how far each update moves one.
     pub cursor_step: Option<i64>,
+    /// How far each update moves an element, if that is one constant.
+    pub step: Option<i64>,
 }
 
 impl Tally {
@@ -53,15 +55,21 @@ impl Tally {
             steps.insert(g.as_int(added).map(|added| added.saturating_mul(sign)));
             updates.push([load.inst, sum, store.inst]);
         }
-        let cursor_step = match (used, &Vec::from_iter(steps)[..]) {
+        let step = steps
+            .first()
+            .copied()
+            .flatten()
+            .filter(|_| steps.len() == 1);
+        let cursor_step = match (used, step) {
             (false, _) => None,
-            (true, &[Some(step @ (1 | -1))]) => Some(step),
+            (true, Some(1 | -1)) => step,
             _ => return None,
         };
         Some(Tally {
             width: bits / 8,
             updates,
             cursor_step,
+            step,
         })
     }
 

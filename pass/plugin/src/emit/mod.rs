@@ -10,9 +10,10 @@ pub use programs::Programs;
 use crate::llvm::{Bb, Builder, Function, Location, Module, Val};
 use code::{Links, Writer};
 use compass_analysis::code::{Code, Outlined, Word};
-use compass_analysis::model::{Block, Graph, Ty};
+use compass_analysis::model::{Block, Graph, Loop, Ty};
 use compass_analysis::plan::Plan;
 use compass_verdict::Report;
+use rustc_hash::FxHashMap;
 
 /// The block that a lifted one stands for.
 pub fn block(g: &Graph, block: Block) -> Bb {
@@ -74,6 +75,9 @@ pub struct Site<'a> {
     latch: Val,
     resets: Vec<Val>,
     exit: Bb,
+    /// The loop whose receipt for counts it uses, and the terminator before which that is forgotten.
+    giver: Loop,
+    forget: Option<Val>,
 }
 
 impl<'a> Site<'a> {
@@ -100,6 +104,8 @@ impl<'a> Site<'a> {
             latch: end(source.latch),
             resets,
             exit: block(g, plan.nest.end),
+            giver: plan.counts.map_or(plan.nest.source, |counts| counts.giver),
+            forget: plan.counts.and_then(|counts| counts.reset).map(end),
         }
     }
 
@@ -128,18 +134,25 @@ impl<'a> Site<'a> {
 pub fn place(module: Module, function: Function, g: &Graph, sites: &[Site]) {
     let b = Builder::new(module);
     b.before(function.insts().next().expect("it has a body"));
-    let share = |_| {
+    let (mut variables, mut receipts) = (Vec::new(), FxHashMap::default());
+    let share = |site: &Site| {
         let [ticket, token] = [Ty::WORD, Ty::Ptr].map(|ty| b.variable(module.ty(ty)));
         b.store(token, b.stack(8, 8), 8, false);
-        [ticket, token]
+        variables.extend([ticket, token]);
+        let receipt = receipts.entry(site.giver).or_insert_with(|| {
+            variables.push(b.variable(module.ty(Ty::WORD)));
+            variables[variables.len() - 1]
+        });
+        [ticket, token, *receipt]
     };
     let shared: Vec<_> = sites.iter().map(share).collect();
-    let mut variables = shared.concat();
+
     // A window must end before the loop that ends it is dispatched.
     for (site, shared) in sites.iter().zip(&shared) {
-        site.resets.iter().for_each(|end| {
-            variables.extend(site.write(module, g, &site.code.window, end.block(), shared))
-        });
+        let windows = site.resets.iter().map(|end| (&site.code.window, end));
+        for (code, end) in windows.chain(site.forget.iter().map(|end| (&site.code.forget, end))) {
+            variables.extend(site.write(module, g, code, end.block(), shared));
+        }
     }
     for (site, shared) in sites.iter().zip(&shared) {
         variables.extend(site.write(
