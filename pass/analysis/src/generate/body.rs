@@ -8,7 +8,7 @@ use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 use super::stream::Terms;
 use super::variant::{Memory, Tuning, Variant, is_row};
-use super::{Layout, bands, jam, lanes, pairs, sandbox, tiles, watch};
+use super::{Layout, bands, count, jam, lanes, pairs, sandbox, tiles, watch};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
@@ -280,18 +280,19 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
         streams: false,
         watches: false,
     };
+    let mut body = Body {
+        variant,
+        strategy,
+        merges: None,
+        terms: None,
+        prefetches: None,
+        rows: Vec::new(),
+        mask: None,
+    };
     c.slice = Some(slice.clone());
+    count::try_sweep(c, slice, &|c, cursor, address| {
+        body.redirect(c, cursor, 0, address)
+    });
     start_prepared(c);
-    c.run(
-        c.params.lo,
-        &mut Body {
-            variant,
-            strategy,
-            merges: None,
-            terms: None,
-            prefetches: None,
-            rows: Vec::new(),
-            mask: None,
-        },
-    );
+    c.run(c.params.lo, &mut body);
 }

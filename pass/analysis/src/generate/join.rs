@@ -3,7 +3,7 @@
 //! Both must rise strictly. The original loop reads all of both, so they are safe to check.
 
 use super::copier::{Copier, FINISHED, Hooks};
-use super::list::{Found, List, rises};
+use super::list::{Found, List, are_ordered};
 use crate::code::*;
 use crate::model::*;
 use crate::poly::Poly;
@@ -57,7 +57,7 @@ pub fn run(c: &mut Copier, search: Loop, keys: &Poly, is_strict: Reg) -> Reg {
         end,
     );
     b.leave_if(
-        b.not(rises(b, keys, last_key, ty.bytes(), Sign::Signed)),
+        b.not(are_ordered(b, keys, last_key, ty.bytes(), Pred::SLT)),
         end,
     );
     b.set(done, b.word(FINISHED));

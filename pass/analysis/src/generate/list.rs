@@ -75,12 +75,12 @@ impl<'a> List<'a> {
             Op::Cast(Cast::Extend(sign)) => sign,
             _ => Sign::Signed,
         };
-        rises(
+        are_ordered(
             self.b,
             self.first,
             self.iteration(self.last),
             self.width as u32,
-            sign,
+            Pred::Lt(sign),
         )
     }
 
@@ -110,10 +110,10 @@ impl<'a> List<'a> {
     }
 }
 
-/// Whether the integers at `first` rise strictly, up to the one that `last` others come before.
-pub fn rises(b: &Builder, first: Reg, last: Reg, bytes: u32, sign: Sign) -> Reg {
+/// Whether each of `count` integers at `first` stands in an order to the one after it.
+pub fn are_ordered(b: &Builder, first: Reg, count: Reg, bytes: u32, order: Pred) -> Reg {
     let width = i64::from(bytes);
-    b.holds_everywhere(last, &[SCANNED_BYTES / bytes, 1], |at, count| {
+    b.holds_everywhere(count, &[SCANNED_BYTES / bytes, 1], |at, count| {
         let (own, ty) = (
             b.offset(first, b.mul(at, width)),
             Ty::Integers {
@@ -122,7 +122,11 @@ pub fn rises(b: &Builder, first: Reg, last: Reg, bytes: u32, sign: Sign) -> Reg 
             },
         );
         let pair = [own, b.offset(own, width)].map(|address| b.load(ty, address));
-        b.op(Op::Cmp(Pred::Ge(sign)), Ty::Lanes { bits: 1, count }, &pair)
+        b.op(
+            Op::Cmp(order.negated()),
+            Ty::Lanes { bits: 1, count },
+            &pair,
+        )
     })
 }
 

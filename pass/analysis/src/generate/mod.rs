@@ -6,6 +6,7 @@ mod bounds;
 mod builder;
 mod context;
 mod copier;
+mod count;
 mod descriptor;
 mod fold;
 mod inspector;

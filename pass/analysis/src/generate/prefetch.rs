@@ -16,10 +16,10 @@ pub const LINE_BYTES: i64 = 64;
 /// For each of the plan's prefetches, the address of the last index that the chunk reads.
 pub struct Prefetches(Vec<Reg>);
 
-type Redirect<'r> = dyn Fn(&mut Copier, Value, Reg) -> Reg + 'r;
+pub type Redirect<'r> = dyn Fn(&mut Copier, Value, Reg) -> Reg + 'r;
 
 /// A value as it would be with another index.
-fn with_index(c: &mut Copier, value: Value, index: Value, other: Reg) -> Reg {
+pub fn with_index(c: &mut Copier, value: Value, index: Value, other: Reg) -> Reg {
     if value == index {
         return other;
     } else if !c.g.defines(c.plan.nest.top, value) {

@@ -8,6 +8,7 @@ use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::poly::{Leaf, Poly};
 use compass_abi::Role;
+use std::collections::BTreeMap;
 
 /// The most accesses of a nest that are prefetched.
 const MAX_PREFETCHES: usize = 4;
@@ -86,12 +87,23 @@ impl Prefetch {
         self.subscript.value != self.index
     }
 
-    pub fn all(g: &Graph, plan: &Plan) -> Vec<Prefetch> {
+    /// The rows of `streams` are left to those.
+    pub fn all(g: &Graph, plan: &Plan, streams: &BTreeMap<Loop, Streams>) -> Vec<Prefetch> {
         let nest = &plan.nest;
         let mut found: Vec<Prefetch> = Vec::new();
+        let is_streamed = |access: &Access| {
+            streams.iter().any(|(&of, own)| {
+                let row = access
+                    .form
+                    .affine_in(g, of)
+                    .filter(|_| g.defines(of, access.inst));
+                row.is_some_and(|(first, _)| own.arrays.iter().any(|(known, _)| *known == first))
+            })
+        };
         for new in nest
             .accesses
             .iter()
+            .filter(|access| !is_streamed(access))
             .filter_map(|access| Prefetch::of(g, plan, access))
         {
             if !found.iter().any(|old| {

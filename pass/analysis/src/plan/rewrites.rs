@@ -79,7 +79,7 @@ impl Rewrites {
         self.tiles = self.jams.iter().filter_map(tiled).collect();
         self.bands = Bands::of(g, plan).filter(|_| top_is_free);
         self.pairs = Pairs::of(g, plan);
-        self.prefetches = Prefetch::all(g, plan);
+        self.prefetches = Prefetch::all(g, plan, &self.streams);
         self
     }
 
