@@ -30,7 +30,11 @@ fn proved_loop() -> Loop {
         promise: 1,
         paired: 0,
     }]);
-    (descriptor.version, descriptor.record_words) = (VERSION, 1);
+    (
+        descriptor.version,
+        descriptor.record_words,
+        descriptor.grain,
+    ) = (VERSION, 1, 1);
     (descriptor.file, descriptor.function, descriptor.proof) = (name, name, name);
     descriptor.guards = table(vec![table(Vec::new())]);
     descriptor.strategies = table(vec![strategy]);

@@ -107,6 +107,8 @@ pub struct Descriptor {
     pub may_write_inputs: u64,
     /// Nonzero if it gives or takes the counts of its one private array: see [`RECEIPT_SLOT`].
     pub shares_counts: u64,
+    /// A body does best if a chunk has a multiple of so many iterations. At least 1.
+    pub grain: u64,
 }
 
 /// One sweep of an inspector over the iterations.

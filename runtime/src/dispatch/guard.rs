@@ -245,6 +245,7 @@ fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -
         grid: Grid {
             count: call.count,
             chunks: 2,
+            grain: 1,
         },
         records: &records,
         threads: 1,

@@ -108,6 +108,7 @@ impl Cache {
             entry.grid = Grid {
                 count: call.count,
                 chunks,
+                grain: call.of.grain,
             };
         }
         Some(entry)

@@ -49,11 +49,16 @@ pub struct Job<'a> {
 pub struct Grid {
     pub count: u64,
     pub chunks: usize,
+    /// Each but the last has a multiple of so many.
+    pub grain: u64,
 }
 
 impl Grid {
     pub fn range(self, chunk: usize) -> Range<u64> {
-        let edge = |chunk: usize| self.count * chunk as u64 / self.chunks as u64;
+        let grains = self.count.div_ceil(self.grain);
+        let edge = |chunk: usize| {
+            (grains * chunk as u64 / self.chunks as u64 * self.grain).min(self.count)
+        };
         edge(chunk)..edge(chunk + 1)
     }
 }
@@ -71,7 +76,9 @@ pub fn chunk_count(call: Call, threads: usize, time: Option<u64>) -> usize {
             .max(own / LONG_CHUNK)
             .min(MANY_CHUNKS)
     });
-    (each * threads as u64).min(call.count).min(1 << 16) as usize
+    (each * threads as u64)
+        .min(call.count.div_ceil(call.of.grain))
+        .min(1 << 16) as usize
 }
 
 /// A counter on a cache line of its own.

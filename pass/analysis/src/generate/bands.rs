@@ -2,7 +2,7 @@
 //!
 //! A group stores nothing until its rows are known to fit. If they do not, each runs alone.
 
-use super::copier::{Copier, Hooks};
+use super::copier::{Copier, Hooks, WithoutWrites};
 use super::transpose::{GROUP_BITS, TILE_BITS};
 use super::wide::{Wide, Widened};
 use super::{prefetch, watch};
@@ -18,19 +18,6 @@ const PAUSE: i64 = 256;
 /// Shorter rows run alone. Those of a group but its last then have enough indices to check at once.
 const SHORTEST_ROW: u32 = 3;
 const INDICES_AT_ONCE: u32 = 8;
-
-/// Another's hooks, on the way to a row, without the stores.
-struct Ahead<'h, H>(&'h mut H);
-
-impl<H: Hooks> Hooks for Ahead<'_, H> {
-    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
-        self.0.inst(c, inst) || c.g[inst].op.is_store()
-    }
-
-    fn block_end(&mut self, c: &mut Copier, block: Block) {
-        self.0.block_end(c, block);
-    }
-}
 
 /// Runs the chunk. The hooks see all but the steps that rows take together.
 pub fn run(c: &mut Copier, bands: &Bands, watches: &[Watch], hooks: &mut impl Hooks) {
@@ -79,7 +66,7 @@ fn group(
             b.count(first, lane),
             &bands.path,
             give_up,
-            &mut Ahead(hooks),
+            &mut WithoutWrites(hooks),
         );
         let own = b.count(c.value(nest.trips[&row].last), 1);
         let starts: Vec<_> = streams().map(|stream| c.poly(&stream.start)).collect();

@@ -7,8 +7,9 @@ use super::merge::Merges;
 use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
 use super::stream::Terms;
+use super::tiles::Tiler;
 use super::variant::{Memory, Tuning, Variant, is_row};
-use super::{Layout, bands, count, jam, lanes, pairs, sandbox, tiles, watch};
+use super::{Layout, bands, count, jam, lanes, pairs, panels, sandbox, watch};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
@@ -114,17 +115,12 @@ impl Hooks for Body<'_> {
                     ),
                 )
             }
-            tuning @ (Tuning::Jam | Tuning::Tiles) => {
+            Tuning::Tiles if plan.rewrites.tiles.contains_key(&of) => {
+                return Some(Tiler::new(c, of).run(c, None));
+            }
+            Tuning::Jam | Tuning::Tiles => {
                 let (jam, until) = (plan.rewrites.jams.get(&of)?, until(c));
-                match plan
-                    .rewrites
-                    .tiles
-                    .get(&of)
-                    .filter(|_| tuning == Tuning::Tiles)
-                {
-                    Some(tiles) => (until, tiles::run(c, of, jam, tiles, until)),
-                    None => (until, jam::run(c, of, jam, until)),
-                }
+                (until, jam::run(c, of, jam, until))
             }
             _ => return None,
         };
@@ -218,14 +214,10 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
     }
     c.map.insert(g[top].counter, from);
     body.watch(c, Place::Chunk);
-    match plan
-        .rewrites
-        .bands
-        .as_ref()
-        .filter(|_| variant.tuning == Tuning::Bands)
-    {
-        Some(bands) => bands::run(c, bands, strategy.watches(), &mut body),
-        None => c.run(from, &mut body),
+    match (variant.tuning, &plan.rewrites.bands, &plan.rewrites.panels) {
+        (Tuning::Bands, Some(bands), _) => bands::run(c, bands, strategy.watches(), &mut body),
+        (Tuning::Panels, _, Some(panels)) => panels::run(c, panels, &body),
+        _ => c.run(from, &mut body),
     }
     body.terms.iter().for_each(|terms| terms.finish(c));
 }

@@ -44,6 +44,19 @@ pub struct Unchanged;
 
 impl Hooks for Unchanged {}
 
+/// Another's hooks, for looking ahead along a path.
+pub struct WithoutWrites<'h, H>(pub &'h mut H);
+
+impl<H: Hooks> Hooks for WithoutWrites<'_, H> {
+    fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
+        self.0.inst(c, inst) || c.g[inst].op.is_write()
+    }
+
+    fn block_end(&mut self, c: &mut Copier, block: Block) {
+        self.0.block_end(c, block);
+    }
+}
+
 pub struct Copier<'a> {
     pub b: &'a Builder,
     pub g: &'a Graph,

@@ -4,7 +4,7 @@ use super::variant::{Memory, Tuning, Variant};
 use super::{Generator, body, inspector, stream};
 use crate::code::Word;
 use crate::model::Loop;
-use crate::plan::{Helper, Inspection, Strategy};
+use crate::plan::{Helper, Inspection, Panels, Strategy};
 use compass_abi::VERSION;
 use compass_verdict::Report;
 use std::collections::BTreeSet;
@@ -145,6 +145,12 @@ impl Generator<'_> {
                 .into(),
         ));
         words.push(Word::Int(plan.counts.is_some().into()));
+        words.push(Word::Int(
+            plan.rewrites
+                .panels
+                .as_ref()
+                .map_or(1, |_| Panels::GROUP as u64),
+        ));
         debug_assert_eq!(8 * words.len(), size_of::<compass_abi::Descriptor>());
         words
     }

@@ -17,6 +17,7 @@ mod list;
 mod masked;
 mod merge;
 mod pairs;
+mod panels;
 mod prefetch;
 mod probes;
 mod ragged;

@@ -6,53 +6,55 @@ use crate::code::*;
 use crate::memory::moved_value;
 use crate::model::*;
 use crate::plan::{Jam, Tiles};
+use rustc_hash::FxHashMap;
 
 /// The bits of a row in the widest tile. Each of the others is half as wide as the last.
 const WIDEST_BITS: u32 = 1024;
 /// Times a narrow index, a pitch below this cannot wrap.
 const MAX_PITCH: i64 = 1 << 30;
 
-struct Tile<'p> {
-    tiles: &'p Tiles,
-    column: Reg,
+/// One execution of the loop, which is about to start.
+pub struct Row {
+    map: FxHashMap<Value, Reg>,
+    /// The address and the length of the row that its first iteration updates.
+    start: Reg,
+    pub length: Reg,
+    /// How many iterations it has.
+    pub steps: Reg,
+}
+
+/// The iterations of the inner loop for some columns, all at once.
+struct Tile<'t> {
+    tiles: &'t Tiles,
     values: Widened,
     /// The part of the one row that all iterations update.
     held: Option<Var>,
+    /// Loads that keep the value which the last tile gave them.
+    kept: &'t [Value],
 }
 
 impl Tile<'_> {
-    /// A load or a store like the given one, of all the tile's columns.
-    fn access(&self, c: &Copier, inst: Value, args: &[Reg]) -> Reg {
-        let ty = self.values.vector_of(c.g[inst].ty).unwrap_or(Ty::Void);
-        c.b.amend(c.like(inst, args), |instr| instr.ty = ty)
+    fn store(&self, c: &Copier, address: Reg, value: Reg) {
+        c.like(self.tiles.store, &[address, value]);
     }
 }
 
 impl Hooks for Tile<'_> {
-    fn lead(&mut self, c: &mut Copier, inner: Loop) -> Option<Reg> {
-        c.start_at(inner, self.column);
-        c.iteration(inner, self);
-        Some(c.b.word(FINISHED))
-    }
-
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         if !self.tiles.wide.contains(&inst) {
             return false;
         }
         let (b, Inst { op, args, .. }) = (c.b, &c.g[inst]);
         match (op, self.held) {
+            _ if self.kept.contains(&inst) => {}
             (Op::Load { .. }, Some(held)) if self.tiles.own.contains(&inst) => {
                 self.values.insert(inst, Wide::Vector(b.get(held)))
             }
-            (Op::Load { .. }, _) => {
-                let address = c.value(args[0]);
-                self.values
-                    .insert(inst, Wide::Vector(self.access(c, inst, &[address])));
-            }
+            (Op::Load { .. }, _) => self.values.load_across(c, inst),
             (Op::Store { .. }, Some(held)) => b.set(held, self.values.vector(c, args[1])),
             (Op::Store { .. }, None) => {
-                let args = [c.value(args[0]), self.values.vector(c, args[1])];
-                self.access(c, inst, &args);
+                let (address, value) = (c.value(args[0]), self.values.vector(c, args[1]));
+                self.store(c, address, value);
             }
             _ => self.values.widen(c, inst),
         }
@@ -60,64 +62,137 @@ impl Hooks for Tile<'_> {
     }
 }
 
-/// Runs all `until` iterations of a loop or none, and returns how many.
-pub fn run(c: &mut Copier, of: Loop, jam: &Jam, tiles: &Tiles, until: Reg) -> Reg {
-    let (b, g, nest, outer) = (c.b, c.g, &c.plan.nest, c.map.clone());
-    let store = nest
-        .accesses
-        .iter()
-        .find(|access| access.inst == tiles.store);
-    let start = store.and_then(|store| store.form.split(g[jam.inner].counter));
-    let (start, ty) = (
-        start.expect("the planner checked").0,
-        g[moved_value(g, tiles.store)].ty,
-    );
-    let (done, end, bytes) = (b.var(b.word(0)), b.label(), i64::from(ty.bytes()));
-    // If the first iteration updates its row, the rows have a length and that one is there.
-    c.approach(b.word(0), &jam.path, end, &mut Unchanged);
-    let (row, length) = (
-        c.poly(&start),
-        b.count(c.value(nest.trips[&jam.inner].last), 1),
-    );
-    if let Some(pitch) = &tiles.pitch {
-        let pitch = c.poly(pitch);
-        b.leave_if(b.cmp(pitch, Pred::Ge(Sign::Unsigned), MAX_PITCH), end);
-        b.leave_if(b.cmp(pitch, Pred::SLT, b.mul(length, bytes)), end);
+#[derive(Clone, Copy)]
+pub struct Tiler<'p> {
+    of: Loop,
+    jam: &'p Jam,
+    tiles: &'p Tiles,
+    /// The width of an element.
+    pub bits: u32,
+}
+
+impl<'p> Tiler<'p> {
+    pub fn new(c: &Copier<'p>, of: Loop) -> Self {
+        let (jam, tiles) = (&c.plan.rewrites.jams[&of], &c.plan.rewrites.tiles[&of]);
+        Tiler {
+            of,
+            jam,
+            tiles,
+            bits: 8 * c.g[moved_value(c.g, tiles.store)].ty.bytes(),
+        }
     }
-    let (next, widest) = (b.var(b.word(0)), WIDEST_BITS / (8 * ty.bytes()));
-    for width in (0..=widest.ilog2()).map(|halvings| widest >> halvings) {
-        let cycle = b.open();
-        let (column, values) = (b.get(next), Widened::new(width));
-        b.leave_if(
-            b.cmp(b.sub(length, column), Pred::SLT, i64::from(width)),
-            cycle.exit,
-        );
-        let (address, vector) = (b.offset(row, b.mul(column, bytes)), values.vector_of(ty));
-        let held = vector
-            .filter(|_| jam.holds)
-            .map(|ty| b.var(b.load(ty, address)));
+
+    /// Jumps to `astray` unless the first iteration updates its row. Only then is it known that
+    /// the rows have a length, and that this one is there.
+    pub fn row(&self, c: &mut Copier, astray: Label) -> Row {
+        let (b, trips, map) = (c.b, &c.plan.nest.trips, c.map.clone());
+        c.approach(b.word(0), &self.jam.path, astray, &mut Unchanged);
+        let [steps, length] =
+            [self.of, self.jam.inner].map(|of| b.count(c.value(trips[&of].last), 1));
+        Row {
+            start: c.poly(&self.tiles.start),
+            map,
+            length,
+            steps,
+        }
+    }
+
+    /// Runs the loop and returns [`FINISHED`], or runs none of it. It leaves out the `hole`, which
+    /// is so many columns from one on.
+    pub fn run(&self, c: &mut Copier, hole: Option<[Reg; 2]>) -> Reg {
+        let (b, outer) = (c.b, c.map.clone());
+        let (done, end) = (b.var(b.word(0)), b.label());
+        let rows = [self.row(c, end)];
+        let length = rows[0].length;
+        if let Some(pitch) = &self.tiles.pitch {
+            let pitch = c.poly(pitch);
+            b.leave_if(b.cmp(pitch, Pred::Ge(Sign::Unsigned), MAX_PITCH), end);
+            b.leave_if(
+                b.cmp(pitch, Pred::SLT, b.mul(length, i64::from(self.bits / 8))),
+                end,
+            );
+        }
+        let widest = WIDEST_BITS / self.bits;
+        let widths = Vec::from_iter((0..=widest.ilog2()).map(|halvings| widest >> halvings));
+        match hole {
+            None => self.sweep(c, (&rows, &[b.word(0)]), length, &widths, &[]),
+            Some([from, count]) => b.each(b.word(0), b.word(2), 1, Hints::AS_WRITTEN, |side| {
+                let from = b.select(b.cmp(count, Pred::Ne, 0), from, 0);
+                let (is_head, after) = (b.cmp(side, Pred::Eq, 0), b.count(from, count));
+                let (start, count) = (
+                    b.select(is_head, b.word(0), after),
+                    b.select(is_head, from, b.sub(length, after)),
+                );
+                self.sweep(c, (&rows, &[start]), count, &widths, &[]);
+            }),
+        }
+        b.set(done, b.word(FINISHED));
+        b.fall_to(end);
+        c.map = outer;
+        b.get(done)
+    }
+
+    /// Runs some executions for so many columns, each from a column of its own, in tiles of the
+    /// given widths. All have as many steps, and the same values in the `shared` loads.
+    pub fn sweep(
+        &self,
+        c: &mut Copier,
+        (rows, starts): (&[Row], &[Reg]),
+        count: Reg,
+        widths: &[u32],
+        shared: &[Value],
+    ) {
+        let (b, next) = (c.b, c.b.var(c.b.word(0)));
+        for (tier, &width) in widths.iter().enumerate() {
+            let cycle = b.open();
+            let first = b.get(next);
+            b.leave_if(
+                b.cmp(b.sub(count, first), Pred::SLT, i64::from(width)),
+                cycle.exit,
+            );
+            let columns = starts.iter().map(|&start| b.count(start, first));
+            self.tile(c, &Vec::from_iter(rows.iter().zip(columns)), width, shared);
+            b.set(next, b.count(first, i64::from(width)));
+            match tier > 0 && widths[tier - 1] == 2 * width {
+                true => b.fall_to(cycle.exit),
+                false => b.close(cycle, Hints::AS_WRITTEN),
+            }
+        }
+    }
+
+    fn tile(&self, c: &mut Copier, rows: &[(&Row, Reg)], width: u32, shared: &[Value]) {
+        let (
+            b,
+            Tiler {
+                jam, tiles, bits, ..
+            },
+        ) = (c.b, *self);
+        let address =
+            |&(row, column): &(&Row, Reg)| b.offset(row.start, b.mul(column, i64::from(bits / 8)));
+        let load = |row| b.var(b.load(Ty::Lanes { bits, count: width }, address(row)));
+        let held: Vec<_> = rows
+            .iter()
+            .map(|row| jam.holds.then(|| load(row)))
+            .collect();
         let mut tile = Tile {
             tiles,
-            column,
-            values,
-            held,
+            values: Widened::new(width),
+            held: None,
+            kept: &[],
         };
-        b.each(b.word(0), until, 1, Hints::AS_WRITTEN, |count| {
-            c.map = outer.clone();
-            c.start_at(of, count);
-            c.iteration(of, &mut tile);
+        b.each(b.word(0), rows[0].0.steps, 1, Hints::AS_WRITTEN, |step| {
+            let skipped = b.label();
+            for (&(row, column), &own) in rows.iter().zip(&held) {
+                (c.map, tile.held) = (row.map.clone(), own);
+                c.approach(step, &jam.path, skipped, &mut Unchanged);
+                c.start_at(jam.inner, column);
+                c.iteration(jam.inner, &mut tile);
+                tile.kept = shared;
+            }
+            b.fall_to(skipped);
         });
-        if let Some(held) = held {
-            tile.access(c, tiles.store, &[address, b.get(held)]);
-        }
-        b.set(next, b.count(column, i64::from(width)));
-        match width == widest {
-            true => b.close(cycle, Hints::AS_WRITTEN),
-            false => b.fall_to(cycle.exit),
+        for (row, held) in rows.iter().zip(held.into_iter().flatten()) {
+            tile.store(c, address(row), b.get(held));
         }
     }
-    b.set(done, until);
-    b.fall_to(end);
-    c.map = outer;
-    b.get(done)
 }

@@ -38,6 +38,8 @@ pub enum Tuning {
     Jam,
     /// Or, where they can, they run for a few columns at a time.
     Tiles,
+    /// So too, and independent iterations share their loads.
+    Panels,
     /// Two independent ranges run in step.
     Pairs,
 }
@@ -94,7 +96,10 @@ impl Variant {
             tunings.extend([Tuning::Ragged(256), Tuning::Ragged(512)]);
         } else if is_bare && !rewrites.jams.is_empty() {
             tunings.push(Tuning::Jam);
-            tunings.extend((!rewrites.tiles.is_empty()).then_some(Tuning::Tiles));
+            tunings.extend(match rewrites.panels {
+                Some(_) if free => Some(Tuning::Panels),
+                _ => (!rewrites.tiles.is_empty()).then_some(Tuning::Tiles),
+            });
         } else if memory != Memory::Sandbox {
             tunings.extend(has_rows.then_some(Tuning::Rolled));
             tunings.extend(match &rewrites.bands {
@@ -142,6 +147,7 @@ impl Variant {
             (_, Tuning::Merge) => "merge",
             (_, Tuning::Jam) => "jam",
             (_, Tuning::Tiles) => "tiles",
+            (_, Tuning::Panels) => "panels",
             (_, Tuning::Pairs) => "pairs",
             (_, Tuning::Ragged(..=256)) => "ragged256",
             (_, Tuning::Ragged(_)) => "ragged512",
@@ -158,7 +164,11 @@ impl Tuning {
             Tuning::Merge | Tuning::Jam | Tuning::Lanes(..=8) | Tuning::Ragged(..=256) => {
                 PAYS_ALONE + 1
             }
-            Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Tiles | Tuning::Pairs => PAYS_ALONE,
+            Tuning::Lanes(_)
+            | Tuning::Ragged(_)
+            | Tuning::Tiles
+            | Tuning::Panels
+            | Tuning::Pairs => PAYS_ALONE,
             Tuning::Plain => 1,
             Tuning::Rolled | Tuning::Streams | Tuning::Bands | Tuning::Prefetch => 0,
         }

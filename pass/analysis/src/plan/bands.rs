@@ -3,10 +3,10 @@
 //! Where each of a few adjacent rows has the last one's indices plus one, they gather neighbours. The
 //! rows then run in step, one in each SIMD lane, with plain vector loads in place of gathers.
 
-use super::rewrites::{approach, is_self_contained, steps_alike};
+use super::rewrites::{approach, can_wait, is_self_contained, steps_alike};
 use super::{Plan, Strategy, Watch};
 use crate::model::*;
-use crate::nest::{Access, precedes_always};
+use crate::nest::Access;
 use crate::poly::{Leaf, Poly};
 use crate::span::Place;
 use compass_abi::Kind;
@@ -108,12 +108,9 @@ impl Bands {
         let is_kept = |value: Value| {
             !g.defines(row, value) || sums.iter().any(|&sum| g.first_and_next(sum).1 == value)
         };
-        let can_wait = |&store: &Value| {
-            let mut later = before_end.clone().filter(|&&inst| {
-                g[inst].op.is_load() && (g.defines(row, inst) || precedes_always(g, store, inst))
-            });
+        let is_movable = |&store: &Value| {
             g[store].args.iter().all(|&arg| is_kept(arg))
-                && later.all(|&load| plan.are_apart(store, load))
+                && can_wait(g, plan, store, before_end.clone().copied())
         };
         let stays = |inst: Value| {
             is_kept(inst) || nest.users(inst).iter().all(|&user| g.defines(row, user))
@@ -121,7 +118,7 @@ impl Bands {
         let fits = matches!(g[index.value].ty, Ty::Int(16 | 32 | 64))
             && sums.iter().all(|&sum| g[sum].ty == ty)
             && g.phis(g[row].header).all(|phi| steps_alike(g, nest, phi))
-            && stores.iter().all(can_wait)
+            && stores.iter().all(is_movable)
             && g.insts(row).all(stays);
         fits.then_some(Bands {
             row,

@@ -1,10 +1,10 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Bands, Jam, Lanes, Pairs, Plan, Prefetch, Ragged, Search, Streams, Tiles};
+use super::{Bands, Jam, Lanes, Pairs, Panels, Plan, Prefetch, Ragged, Search, Streams, Tiles};
 use crate::host::Host;
 use crate::induction::Induction;
 use crate::model::*;
-use crate::nest::Nest;
+use crate::nest::{Nest, precedes_always};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Rewrites {
     pub lanes: BTreeMap<Loop, Lanes>,
     /// By the loop over a row.
     pub ragged: BTreeMap<Loop, Ragged>,
+    pub panels: Option<Panels>,
     pub bands: Option<Bands>,
     pub pairs: Option<Pairs>,
     pub prefetches: Vec<Prefetch>,
@@ -77,6 +78,7 @@ impl Rewrites {
         }
         let tiled = |(&of, jam)| Some((of, Tiles::of(g, plan, of, jam)?));
         self.tiles = self.jams.iter().filter_map(tiled).collect();
+        self.panels = Panels::of(g, plan, &self).filter(|_| top_is_free);
         self.bands = Bands::of(g, plan).filter(|_| top_is_free);
         self.pairs = Pairs::of(g, plan);
         self.prefetches = Prefetch::all(g, plan, &self.streams);
@@ -107,6 +109,20 @@ pub fn is_self_contained(g: &Graph, nest: &Nest, of: Loop) -> bool {
         && nest.locals.is_empty()
         && g.phis(g[of].header).all(|phi| nest.is_induction(g, phi))
         && g.insts(of).all(stays)
+}
+
+/// Whether none of some instructions can read what a write has left there.
+pub(super) fn can_wait(
+    g: &Graph,
+    plan: &Plan,
+    write: Value,
+    mut insts: impl Iterator<Item = Value>,
+) -> bool {
+    let is_inner = |inst: Value| g[g.block_of(inst)].owner != Some(plan.nest.top);
+    insts.all(|inst| {
+        let may_see = g[inst].op.is_load() && (is_inner(inst) || precedes_always(g, write, inst));
+        !may_see || plan.nest.relied.contains(&inst) || plan.are_apart(write, inst)
+    })
 }
 
 /// Whether an inner loop's phi, if it is an induction variable, has one step in all executions.

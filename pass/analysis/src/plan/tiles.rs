@@ -13,6 +13,8 @@ use std::collections::BTreeSet;
 
 pub struct Tiles {
     pub store: Value,
+    /// The address of an iteration's row.
+    pub start: Poly,
     /// The loads of the element that is stored.
     pub own: Vec<Value>,
     /// The instructions that work on a vector of columns.
@@ -38,12 +40,14 @@ impl Tiles {
         (matches!(ty, Ty::Float(_)) && own.iter().all(is_own)).then_some(())?;
         let along = loads.filter(|load| load.form.varies_in(g, jam.inner));
         let wide = widened(g, &plan.nest, jam.inner, along.map(|load| load.inst))?;
+        let (start, _) = store.form.split(g[jam.inner].counter)?;
         let pitch = match jam.holds {
             true => None,
-            false => Some(pitch(g, &plan.nest, of, jam.inner, store)?),
+            false => Some(pitch(g, &plan.nest, of, &start, store)?),
         };
         wide.contains(&store.inst).then(|| Tiles {
             store: store.inst,
+            start,
             own: own.iter().map(|load| load.inst).collect(),
             wide,
             pitch,
@@ -84,8 +88,7 @@ fn widened(
 }
 
 /// What the one index that chooses a row is multiplied by, if that product cannot wrap.
-fn pitch(g: &Graph, nest: &Nest, of: Loop, inner: Loop, store: &Access) -> Option<Poly> {
-    let (start, _) = store.form.split(g[inner].counter)?;
+fn pitch(g: &Graph, nest: &Nest, of: Loop, start: &Poly, store: &Access) -> Option<Poly> {
     let index = start.values().find(|&value| g.defines(of, value))?;
     let (rest, pitch) = start.split(index)?;
     let is_exact = |value: Value| {
