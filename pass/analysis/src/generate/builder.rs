@@ -3,6 +3,7 @@
 use crate::code::*;
 use crate::model::*;
 use crate::plan::Slot;
+use crate::poly::Poly;
 use cranelift_entity::EntityRef;
 use std::cell::{Cell, RefCell};
 
@@ -176,6 +177,18 @@ impl Builder {
     pub fn offset(&self, pointer: Reg, bytes: impl Operand) -> Reg {
         let pointer = self.convert(pointer, Ty::Ptr, Sign::Signed);
         self.op(Op::Index(1), Ty::Ptr, &[pointer, bytes.reg(self, Ty::WORD)])
+    }
+
+    pub fn poly(&self, poly: &Poly, mut value: impl FnMut(Value) -> Reg) -> Reg {
+        poly.terms().fold(self.word(0), |sum, (product, factor)| {
+            let leaves = product
+                .iter()
+                .map(|leaf| self.convert(value(leaf.value), Ty::WORD, leaf.sign()));
+            self.add(
+                leaves.fold(self.word(factor), |term, leaf| self.mul(leaf, term)),
+                sum,
+            )
+        })
     }
 
     /// A pointer or an integer, plus a word.

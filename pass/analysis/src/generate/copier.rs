@@ -185,16 +185,7 @@ impl<'a> Copier<'a> {
     }
 
     pub fn poly(&mut self, poly: &Poly) -> Reg {
-        let b = self.b;
-        poly.terms().fold(b.word(0), |sum, (product, factor)| {
-            let leaves = product
-                .iter()
-                .map(|leaf| b.convert(self.value(leaf.value), Ty::WORD, leaf.sign()));
-            b.add(
-                leaves.fold(b.word(factor), |term, leaf| b.mul(leaf, term)),
-                sum,
-            )
-        })
+        self.b.poly(poly, |value| self.value(value))
     }
 
     /// An address in a copy of an array, where `copy` stands for the address `first`. Both must be

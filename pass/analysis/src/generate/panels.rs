@@ -9,8 +9,8 @@ use crate::code::*;
 use crate::model::*;
 use crate::plan::Panels;
 
-/// The bits of a row in a group's tiles. The wider fills the sixteen registers of AVX2.
-const TILE_BITS: [u32; 2] = [768, 256];
+/// The bits of a row in a group's tiles. The wider takes half of the registers of AVX2.
+const TILE_BITS: [u32; 2] = [512, 256];
 
 /// An iteration that leaves out so many columns from one on.
 struct Member<'h, H> {

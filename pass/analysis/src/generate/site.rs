@@ -102,23 +102,26 @@ impl Site<'_> {
         reg
     }
 
-    /// The cost of one iteration of a loop, with the trip counts that are known by now.
-    fn weight(&mut self, of: Loop) -> Reg {
+    /// The cost of one iteration of a loop, with the trip counts that are known by now. Those that
+    /// grow or shrink with the top loop are taken at its `middle`.
+    fn weight(&mut self, of: Loop, middle: Reg) -> Reg {
         let (b, g, nest) = (self.b, self.g, &self.plan.nest);
         let own = b.word(nest::own_cost(g, of, &|_| true).max(1) as i64);
         g[of].children.iter().fold(own, |sum, &child| {
-            let trips = match nest
+            let last = nest
                 .exact_last(g, child)
-                .filter(|&last| !g.defines(nest.top, last))
-            {
-                Some(last) => {
-                    // A loop that is skipped can seem to have any number of iterations.
-                    let last = self.value(last);
-                    b.select(b.cmp(last, Pred::ULT, MAX_FACTOR - 2), b.add(last, 1), 0)
-                }
-                None => b.word(USUAL_TRIPS as i64),
-            };
-            b.umin(b.add(sum, b.mul(self.weight(child), trips)), MAX_FACTOR)
+                .and_then(|last| nest.forms.of(g, last).affine_in(g, nest.top));
+            let trips = last.map_or(b.word(USUAL_TRIPS as i64), |(first, slope)| {
+                let [first, slope] =
+                    [first, slope].map(|poly| b.poly(&poly, |value| self.value(value)));
+                // A loop that is skipped can seem to have any number of iterations.
+                let last = b.add(first, b.mul(slope, middle));
+                b.select(b.cmp(last, Pred::ULT, MAX_FACTOR - 2), b.add(last, 1), 0)
+            });
+            b.umin(
+                b.add(sum, b.mul(self.weight(child, middle), trips)),
+                MAX_FACTOR,
+            )
         })
     }
 
@@ -138,7 +141,7 @@ impl Site<'_> {
             b.leave_if(b.not(holds), original);
         }
         let count = b.add(self.value(nest.trips[&nest.top].last), 1);
-        let weight = self.weight(nest.top);
+        let weight = self.weight(nest.top, b.bin(Bin::LShr, count, 1));
         let work = b.mul(b.umin(count, MAX_FACTOR), weight);
 
         let gate = |field: i64| b.offset(b.emit(Action::Descriptor, Ty::Ptr, &[]), field);

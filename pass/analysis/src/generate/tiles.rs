@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 const WIDEST_BITS: u32 = 1024;
 /// Times a narrow index, a pitch below this cannot wrap.
 const MAX_PITCH: i64 = 1 << 30;
+/// How far along its row a shared load is prefetched.
+const BYTES_AHEAD: i64 = 128;
 
 /// One execution of the loop, which is about to start.
 pub struct Row {
@@ -188,6 +190,11 @@ impl<'p> Tiler<'p> {
                 c.start_at(jam.inner, column);
                 c.iteration(jam.inner, &mut tile);
                 tile.kept = shared;
+            }
+            // The hardware does not follow a walk across rows.
+            for &load in shared {
+                let later = b.offset(c.value(c.g[load].args[0]), BYTES_AHEAD);
+                b.emit(Action::Prefetch, Ty::Void, &[later]);
             }
             b.fall_to(skipped);
         });

@@ -161,14 +161,11 @@ impl Tuning {
     /// How likely it is to be the fastest, where nothing can be timed.
     pub fn promise(self) -> u64 {
         match self {
+            Tuning::Panels => PAYS_ALONE + 2,
             Tuning::Merge | Tuning::Jam | Tuning::Lanes(..=8) | Tuning::Ragged(..=256) => {
                 PAYS_ALONE + 1
             }
-            Tuning::Lanes(_)
-            | Tuning::Ragged(_)
-            | Tuning::Tiles
-            | Tuning::Panels
-            | Tuning::Pairs => PAYS_ALONE,
+            Tuning::Lanes(_) | Tuning::Ragged(_) | Tuning::Tiles | Tuning::Pairs => PAYS_ALONE,
             Tuning::Plain => 1,
             Tuning::Rolled | Tuning::Streams | Tuning::Bands | Tuning::Prefetch => 0,
         }
