@@ -121,6 +121,17 @@ impl Slice {
         Slice::new(g, nest, needs).reads(g, nest).collect()
     }
 
+    /// Whether each of its loops runs its full length, whatever it loads on the way.
+    pub fn runs_full_length(&self, g: &Graph, nest: &Nest) -> bool {
+        let inside = self
+            .blocks
+            .iter()
+            .filter(|&&block| g.contains(nest.top, block));
+        inside
+            .filter_map(|&block| g[block].owner)
+            .all(|of| nest.exact_last(g, of).is_some())
+    }
+
     /// Whether it has to go through the iterations at all.
     pub fn iterates(&self, g: &Graph, nest: &Nest) -> bool {
         self.blocks.iter().any(|&block| g.contains(nest.top, block))

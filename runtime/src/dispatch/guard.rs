@@ -165,12 +165,14 @@ fn calls_to_hide_trial(threads: u64) -> u64 {
     10 * TRIAL_WORK.saturating_sub(threads) / threads
 }
 
-/// Whether to attempt a strategy, after so many calls of this size. One whose guards would cost what it gains waits until their
-/// results can be reused, or until the loop has run so long that a trial would not be noticed.
+/// Whether to attempt a strategy, after so many calls of this size. One whose guards would cost
+/// what it gains waits until their results can be reused, or until the loop has run so long that a
+/// trial would not be noticed.
 pub fn is_worth_trying(
     job: Job,
     number: usize,
-    (standing, calls): (Standing, u64),
+    standing: Standing,
+    calls: u64,
     entry: &Entry,
     workspace: &mut Workspace,
 ) -> Result<(), Refusal> {

@@ -201,14 +201,9 @@ impl Inner {
                 time: Some(time),
                 chooser,
             };
-            let result = guard::is_worth_trying(
-                job,
-                way.plan,
-                (standing, calls),
-                entry,
-                &mut self.workspace,
-            )
-            .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
+            let result =
+                guard::is_worth_trying(job, way.plan, standing, calls, entry, &mut self.workspace)
+                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
             let (started, ended) = (now, os::now());
             now = ended;
             size.note(way, result, work, started..ended);

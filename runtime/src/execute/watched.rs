@@ -54,10 +54,7 @@ pub(super) fn run(
             .start
             .wrapping_add(spans[at])
             .wrapping_add(copy.span().start);
-        Span {
-            start,
-            end: start + span.len(),
-        }
+        Span::new(start, span.len())
     };
     profile::scratch(bytes as usize);
 

@@ -175,15 +175,7 @@ impl Kept {
                     let mut own = pieces[part(pieces.len(), thread, count)]
                         .iter()
                         .take_while(|_| !failed.load(Relaxed));
-                    if !own.all(|&(span, at)| {
-                        test(
-                            span,
-                            Span {
-                                start: at,
-                                end: at + span.len(),
-                            },
-                        )
-                    }) {
+                    if !own.all(|&(span, at)| test(span, Span::new(at, span.len()))) {
                         failed.store(true, Relaxed);
                     }
                 },

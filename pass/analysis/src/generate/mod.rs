@@ -39,6 +39,7 @@ use compass_abi::Kind;
 use compass_verdict::Report;
 use context::Context;
 use copier::Copier;
+use indexmap::IndexSet;
 use std::collections::BTreeMap;
 use variant::Variant;
 
@@ -104,6 +105,28 @@ pub fn standalone(plan: &Plan) -> Option<&Strategy> {
         .iter()
         .filter(|strategy| matches!(strategy.kind, Kind::Independent | Kind::InOrder));
     alone.min_by_key(|strategy| strategy.kind != Kind::InOrder)
+}
+
+/// What the loop's bodies do besides running at once, in words.
+pub fn rewrites(g: &Graph, plan: &Plan, threads: bool) -> Vec<String> {
+    let variants: Vec<_> = match threads {
+        true => plan
+            .strategies
+            .iter()
+            .flat_map(|strategy| Variant::all(g, plan, strategy))
+            .collect(),
+        false => {
+            Vec::from_iter(standalone(plan).map(|strategy| Variant::favourite(g, plan, strategy)))
+        }
+    };
+    let remarks = variants
+        .iter()
+        .filter_map(|variant| variant.tuning.remark());
+    remarks
+        .map(String::from)
+        .collect::<IndexSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 struct Generator<'a> {
@@ -199,10 +222,7 @@ impl Generator<'_> {
             .chain(&strategy.guard)
             .map(|pass| self.pass(pass))
             .collect();
-        let variant = Variant::all(self.g, plan, strategy)
-            .into_iter()
-            .max_by_key(|variant| variant.tuning.promise())
-            .expect("a plain body");
+        let variant = Variant::favourite(self.g, plan, strategy);
         site::Alone {
             passes,
             body: self.body(variant, strategy),

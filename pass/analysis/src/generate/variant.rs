@@ -134,6 +134,13 @@ impl Variant {
             .collect()
     }
 
+    /// The body to use where nothing can be timed.
+    pub fn favourite(g: &Graph, plan: &Plan, strategy: &Strategy) -> Variant {
+        let all = Variant::all(g, plan, strategy).into_iter();
+        all.max_by_key(|variant| variant.tuning.promise())
+            .expect("a plain body")
+    }
+
     pub fn name(&self) -> &'static str {
         match (self.memory, self.tuning) {
             (Memory::Masked, _) => "masked",
@@ -158,6 +165,20 @@ impl Variant {
 }
 
 impl Tuning {
+    pub fn remark(self) -> Option<&'static str> {
+        Some(match self {
+            Tuning::Plain | Tuning::Rolled | Tuning::Streams => return None,
+            Tuning::Bands => "rows along diagonals run side by side in SIMD lanes",
+            Tuning::Prefetch => "indirect accesses are prefetched",
+            Tuning::Merge => "searches of sorted lists become merges",
+            Tuning::Lanes(_) | Tuning::Ragged(_) => "ordered sums run side by side in SIMD lanes",
+            Tuning::Jam => "updates of dense rows share one pass",
+            Tuning::Tiles => "dense rows are cut into tiles of constant length",
+            Tuning::Panels => "iterations share the loads of their tiles",
+            Tuning::Pairs => "each thread runs two blocks in step",
+        })
+    }
+
     /// How likely it is to be the fastest, where nothing can be timed.
     pub fn promise(self) -> u64 {
         match self {

@@ -101,11 +101,7 @@ impl Nest {
                 nest.users.entry(arg).or_default().push(user);
             }
         }
-        nest.conditions = g[top]
-            .blocks
-            .iter()
-            .filter_map(|&block| g[block].exit.condition())
-            .collect();
+        nest.conditions = nest.conditions(g).collect();
         Ok(nest)
     }
 
@@ -183,6 +179,12 @@ impl Nest {
 
     pub fn users(&self, value: Value) -> &[Value] {
         self.users.get(&value).map_or(&[], Vec::as_slice)
+    }
+
+    /// The values that its branches test.
+    pub fn conditions<'g>(&self, g: &'g Graph) -> impl Iterator<Item = Value> + use<'g> {
+        let blocks = g[self.top].blocks.iter();
+        blocks.filter_map(|&block| g[block].exit.condition())
     }
 
     /// Whether a branch tests the value.

@@ -75,16 +75,9 @@ pub(super) fn sources(
     seen
 }
 
-fn conditions<'g>(g: &'g Graph, nest: &Nest) -> impl Iterator<Item = Value> + use<'g> {
-    g[nest.top]
-        .blocks
-        .iter()
-        .filter_map(|&block| g[block].exit.condition())
-}
-
 /// The steady integer loads that addresses, sizes or branches depend on.
 fn steering_loads(g: &Graph, nest: &Nest) -> FxHashSet<Value> {
-    let mut roots: Vec<_> = conditions(g, nest).collect();
+    let mut roots: Vec<_> = nest.conditions(g).collect();
     for access in &nest.accesses {
         roots.push(access.address);
         roots.extend(g[access.inst].args.get(2));
@@ -104,7 +97,7 @@ fn remove_unused(g: &mut Graph, nest: &Nest) {
     let results = nest.results.iter().map(|&(_, value)| value);
     let roots = effects
         .chain(results)
-        .chain(conditions(g, nest))
+        .chain(nest.conditions(g))
         .chain(nest.entry_checks.iter().copied());
     let used = sources(g, nest, roots.collect(), |_| true);
     for block in all_blocks(g, nest) {

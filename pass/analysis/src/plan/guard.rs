@@ -228,15 +228,9 @@ impl<'a> Overlaps<'a> {
             Op::Phi => true,
             _ => g[value].flags.contains(Flags::SAFE),
         };
-        let ends = |&block: &Block| {
-            let of = g[block]
-                .owner
-                .filter(|&of| g.contains(nest.top, g[of].header));
-            of.is_none_or(|of| nest.exact_last(g, of).is_some())
-        };
         !self.probed.is_empty()
             && slice.values.iter().chain(scanned).all(can_run)
-            && slice.blocks.iter().all(ends)
+            && slice.runs_full_length(g, nest)
     }
 
     /// The guards, cheapest first. The hulls of the `late` classes are not known to them.

@@ -203,11 +203,7 @@ fn finish(
             !reads.is_empty()
                 && nest.side_exits.is_empty()
                 && carried.all(|&phi| nest.is_induction(g, phi))
-                && trace.slice.blocks.iter().all(|&block| {
-                    g[block].owner.is_none_or(|of| {
-                        !g.contains(nest.top, block) || nest.exact_last(g, of).is_some()
-                    })
-                })
+                && trace.slice.runs_full_length(g, &nest)
         });
 
     let audited: BTreeSet<_> = found.proved.iter().flat_map(|&(w, a)| [w, a]).collect();

@@ -106,7 +106,7 @@ pub fn report(
             .collect::<IndexSet<_>>()
             .into_iter()
             .collect();
-        report.rewrites = rewrites(plan);
+        report.rewrites = crate::generate::rewrites(names.g, plan, options.threads);
         parts.extend(how(names, plan, &report));
         if !plan.proof.is_empty() {
             parts.push(format!("uses that {}", plan.proof));
@@ -223,33 +223,6 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
         parts.push("checks are made once for the enclosing loop".into());
     }
     parts
-}
-
-fn rewrites(plan: &Plan) -> Vec<String> {
-    let Rewrites {
-        searches,
-        jams,
-        lanes,
-        ragged,
-        prefetches,
-        ..
-    } = &plan.rewrites;
-    let all = [
-        (
-            !searches.is_empty(),
-            "searches of sorted lists become merges",
-        ),
-        (!jams.is_empty(), "updates of dense rows share one pass"),
-        (
-            !lanes.is_empty() || !ragged.is_empty(),
-            "ordered sums run side by side in SIMD lanes",
-        ),
-        (!prefetches.is_empty(), "indirect accesses are prefetched"),
-    ];
-    all.into_iter()
-        .filter(|&(made, _)| made)
-        .map(|(_, text)| text.into())
-        .collect()
 }
 
 /// The places in the way, and what the user could do about them.

@@ -158,10 +158,6 @@ impl Sandbox {
     /// Finds the arrays that addresses, branches and running totals depend on, also by way of a
     /// copy.
     fn find_steering(&mut self, g: &Graph, nest: &Nest, carried: &Carried, arrays: &mut [Array]) {
-        let conditions = g[nest.top]
-            .blocks
-            .iter()
-            .filter_map(|&block| g[block].exit.condition());
         let addresses = nest.accesses.iter().map(|access| access.address);
         let markers = self
             .panes
@@ -172,7 +168,8 @@ impl Sandbox {
             .iter()
             .map(|(threshold, _)| threshold.value)
             .chain(markers.map(|(&inst, _)| inst));
-        let mut work: Vec<_> = conditions
+        let mut work: Vec<_> = nest
+            .conditions(g)
             .chain(addresses)
             .chain(thresholds)
             .chain(carried.prepared())
