@@ -27,7 +27,7 @@ void copied(int n, int *restrict p, const int *restrict q) {
     p[i] = q[i] + 1;
 }
 
-// A plan lists the facts that it uses, and then what is left to check and to rewrite.
+// A plan lists the facts that it uses, and then what is left to check.
 // FACTS-LABEL: facts of gather_then_update:
 // PLAN-LABEL: plans of gather_then_update:
 void gather_then_update(int n, int *restrict list, const int *wanted, const double *x, double *y) {
@@ -36,10 +36,20 @@ void gather_then_update(int n, int *restrict list, const int *wanted, const doub
   for (int i = 0; i < n; i++)
     if (wanted[i])
       list[count++] = i;
-  // PLAN: loop 1 at line [[@LINE+4]]: Guarded:
+  // PLAN: loop 1 at line [[@LINE+3]]: Guarded:
   // PLAN-NEXT: fact: `list` is {{.*}} (line [[@LINE-2]])
   // PLAN: check: `y` does not overlap `x`
-  // PLAN-NEXT: rewrite: indirect accesses are prefetched
   for (int i = 0; i < count; i++)
     y[list[i]] += x[i];
+}
+
+// PLAN-LABEL: plans of products:
+// PLAN: rewrite: ordered sums run side by side in SIMD lanes
+void products(long n, long depth, const double *a, const double *v, double *restrict y) {
+  for (long i = 0; i < n; i++) {
+    double sum = 0;
+    for (long k = 0; k < depth; k++)
+      sum += a[i * depth + k] * v[k];
+    y[i] = sum;
+  }
 }

@@ -34,6 +34,18 @@ KERNEL void first_hit(int n, int m, const int *key, const int *list, int *found)
       }
 }
 
+// Keys and list are walked together if both rise strictly.
+KERNEL void common(int n, int m, const int *ptr, const int *key, const int *list, const double *x,
+                   double *y) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}searches of sorted lists become merges
+  // THREADS-DAG: :[[@LINE+1]]: parallel=4 serial=0 {{.*}}merge
+  for (int i = 0; i < n; i++)
+    for (int k = ptr[i]; k < ptr[i + 1]; k++)
+      for (int l = 0; l < m; l++)
+        if (list[l] == key[k])
+          y[k] += x[l];
+}
+
 // Neither the rows nor the depth fill the last group of lanes.
 KERNEL void products(int n, int depth, const double *a, const double *v, double *y) {
   // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}ordered sums run side by side in SIMD lanes
@@ -42,6 +54,18 @@ KERNEL void products(int n, int depth, const double *a, const double *v, double 
     double sum = 0;
     for (long k = 0; k < depth; k++)
       sum += a[i * depth + k] * v[k];
+    y[i] = sum;
+  }
+}
+
+// The lanes look ahead for their next rows, but not past the last index.
+KERNEL void sampled(int n, long depth, const int *idx, const double *a, const double *v,
+                    double *y) {
+  // THREADS-DAG: :[[@LINE+1]]: parallel=2 serial=1 {{.*}}lanes
+  for (int i = 0; i < n; i++) {
+    double sum = 0;
+    for (long k = 0; k < depth; k++)
+      sum += a[idx[i] * depth + k] * v[k];
     y[i] = sum;
   }
 }
@@ -69,6 +93,19 @@ SETUP int main(void) {
   search(60, 200, col, ptr, ptr);
   SHOW(ptr);
 
+  // Rows of keys rise strictly, then one has a repeat, one steps back, and the list has a repeat.
+  row_pointers(ptr, 300, 0, 20);
+  for (int i = 0; i < 300; i++)
+    row_pointers(col + ptr[i], 20, 1, 5);
+  row_pointers(idx, 30, 1, 3);
+  for (int call = 0; call < 4; call++) {
+    common(300, 30, ptr, col, idx, x, y);
+    SHOW(y);
+    for (int k = 7; k < ptr[300]; k += 31)
+      col[k] = col[k - 1 - call];
+    idx[9] = idx[9 - (call == 2)];
+  }
+
   products(101, 13, val, x, y);
   SHOW(y);
   products(101, 13, val, y, y);
@@ -80,6 +117,10 @@ SETUP int main(void) {
   permutation(fenced, N);
   gather(N, fenced, x, y);
   gather(16, fenced + N - 16, x, y);
+  sampled(N, 7, fenced, val, x, y);
+  sampled(150, 7, fenced + N - 150, val, x, y);
+  SHOW(y);
+  sampled(N, 7, fenced, y, x, y);
   gather(N, fenced, y, y);
   SHOW(y);
   return 0;

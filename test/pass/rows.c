@@ -7,8 +7,8 @@
 
 KERNEL void block_product(int n, int m, const int *ptr, const int *col, const double *val,
                           const double *x, double *y) {
-  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}updates of dense rows share one pass
-  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=1 {{.*}}jam
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}share one pass; dense rows are cut into tiles of constant
+  // length CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=1 {{.*}}jam
   for (long i = 0; i < n; i++)
     for (int j = ptr[i]; j < ptr[i + 1]; j++)
       for (long k = 0; k < m; k++)
@@ -23,6 +23,33 @@ KERNEL void scatter_rows(int n, int m, const int *ptr, const int *at, const doub
     for (int j = ptr[i]; j < ptr[i + 1]; j++)
       for (long k = 0; k < m; k++)
         y[at[j] + k] = 0.5 * y[at[j] + k] + val[j];
+}
+
+// Rows are tiled only if they are no longer than the step between them. Where threads share a
+// chunk, a row needs a mask only if it has two owners.
+KERNEL void spread_rows(int n, int m, int step, const int *ptr, const int *col, const double *x,
+                        double *y) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}dense rows are cut into tiles of constant length
+  // CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=0 {{.*}}owned
+  for (int i = 0; i < n; i++)
+    for (int j = ptr[i]; j < ptr[i + 1]; j++)
+      for (int k = 0; k < m; k++)
+        y[col[j] * step + k] = 0.5 * y[col[j] * step + k] + x[i + k];
+}
+
+// The lower trapezoid of B B'. Each column starts one row further down.
+KERNEL void trapezoid(int n, int m, int depth, const double *b, double *c) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}iterations share the loads of their tiles
+  // CHECK-DAG: :[[@LINE+1]]: parallel=2 serial=1 {{.*}}panels
+  for (long j = 0; j < n; j++) {
+    for (long i = j; i < m; i++)
+      c[i + j * m] = 0;
+    for (long t = 0; t < depth; t++) {
+      double factor = b[j + t * m];
+      for (long i = j; i < m; i++)
+        c[i + j * m] += b[i + t * m] * factor;
+    }
+  }
 }
 
 // Each column needs those before it. With a short stride, they overlap it.
@@ -61,6 +88,9 @@ SETUP int main(void) {
   reset();
   block_product(N, 7, ptr, col, val, x, y);
   SHOW(y);
+  random_keys(ints, 8 * N, 200);
+  block_product(200, 39, ptr, ints, val, x, y);
+  SHOW(y);
   block_product(N, 7, ptr, col, val, y, y);
   SHOW(y);
 
@@ -71,6 +101,22 @@ SETUP int main(void) {
   eliminate(40, 50, 45, x);
   SHOW(y);
   SHOW(x);
+
+  reset();
+  for (int k = 0; k < ptr[N]; k++)
+    ints[k] = k / 16 + rnd(9);
+  spread_rows(N, 23, 23, ptr, ints, x, y);
+  SHOW(y);
+  spread_rows(N, 23, 22, ptr, ints, x, y);
+  SHOW(y);
+
+  // In the second call the last columns have too few rows in common.
+  trapezoid(70, 101, 9, x, y);
+  SHOW(y);
+  trapezoid(70, 71, 5, x, y);
+  SHOW(y);
+  trapezoid(70, 101, 9, y, y);
+  SHOW(y);
 
   reset();
   for (int call = 0; call < 3; call++) {

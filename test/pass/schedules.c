@@ -22,6 +22,26 @@ KERNEL void sweep(int n, const int *ptr, const int *col, const double *val, doub
   }
 }
 
+// The lines of a mesh can run side by side. Some of their rows are empty.
+KERNEL void solve(int n, const int *ptr, const int *col, const double *val, double *y) {
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}each thread runs two blocks in step
+  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=1 {{.*}}wavefront-pairs
+  for (int i = 0; i < n; i++) {
+    for (int k = ptr[i]; k < ptr[i + 1]; k++)
+      y[i] -= val[k] * y[col[k]];
+    y[i] /= 2;
+  }
+}
+
+SETUP static void mesh(int side) {
+  for (int i = 0, k = 0; i < N; ptr[++i] = k) {
+    if (i % side && rnd(9))
+      col[k++] = i - 1;
+    for (int entry = rnd(5); entry > 0 && i >= side; entry--)
+      col[k++] = i - side - rnd(i % side + 1);
+  }
+}
+
 SETUP int main(void) {
   reset();
   owners(8 * N, col, x, y);
@@ -30,6 +50,12 @@ SETUP int main(void) {
   sweep(N, ptr, col, val, y);
   SHOW(y);
   sweep(64, ptr, col, y, y);
+  SHOW(y);
+
+  mesh(64);
+  solve(N, ptr, col, val, y);
+  SHOW(y);
+  solve(N, ptr, col, y, y);
   SHOW(y);
   return 0;
 }

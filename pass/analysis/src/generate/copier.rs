@@ -279,15 +279,15 @@ impl<'a> Copier<'a> {
     }
 
     /// Writes the start of a loop's iteration, along a path from its header. If the iteration would
-    /// leave the path, the code jumps to `astray`.
+    /// leave the path, the code jumps to `astray`. Branches that meet again in the path are left out.
     pub fn approach(&mut self, count: Reg, path: &[Block], astray: Label, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         self.start_at(g.headed_by(path[0]).expect("a header"), count);
         self.block(path[0], hooks);
         for (&from, &to) in path.iter().zip(&path[1..]) {
-            if let Exit::Branch(condition) = g[from].exit {
+            if let (Exit::Branch(condition), [_]) = (&g[from].exit, &g[to].preds[..]) {
                 let leaves = b.truth(g[from].succs[0] != to);
-                b.leave_if(b.cmp(self.value(condition), Pred::Eq, leaves), astray);
+                b.leave_if(b.cmp(self.value(*condition), Pred::Eq, leaves), astray);
             }
             self.cross(from, to, hooks);
             self.block(to, hooks);

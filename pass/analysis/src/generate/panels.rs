@@ -29,6 +29,15 @@ impl<H: Hooks> Hooks for Member<'_, H> {
     }
 }
 
+/// Nothing that the tiled loop computes bears on its rows or its path.
+struct OnlyBranches;
+
+impl Hooks for OnlyBranches {
+    fn inst(&mut self, _: &mut Copier, _: Value) -> bool {
+        true
+    }
+}
+
 /// Runs the chunk.
 pub fn run(c: &mut Copier, panels: &Panels, hooks: &impl Hooks) {
     let (b, top, hi, outer) = (c.b, c.plan.nest.top, c.params.hi, c.map.clone());
@@ -83,7 +92,7 @@ fn group(c: &mut Copier, panels: &Panels, tiler: &Tiler, first: Reg, astray: Lab
             astray,
             &mut WithoutWrites(&mut Unchanged),
         );
-        tiler.row(c, astray)
+        tiler.row(c, astray, &mut OnlyBranches)
     };
     (0..Panels::GROUP).map(row).collect()
 }

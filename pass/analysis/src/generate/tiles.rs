@@ -86,9 +86,9 @@ impl<'p> Tiler<'p> {
 
     /// Jumps to `astray` unless the first iteration updates its row. Only then is it known that
     /// the rows have a length, and that this one is there.
-    pub fn row(&self, c: &mut Copier, astray: Label) -> Row {
+    pub fn row(&self, c: &mut Copier, astray: Label, hooks: &mut impl Hooks) -> Row {
         let (b, trips, map) = (c.b, &c.plan.nest.trips, c.map.clone());
-        c.approach(b.word(0), &self.jam.path, astray, &mut Unchanged);
+        c.approach(b.word(0), &self.jam.path, astray, hooks);
         let [steps, length] =
             [self.of, self.jam.inner].map(|of| b.count(c.value(trips[&of].last), 1));
         Row {
@@ -104,7 +104,7 @@ impl<'p> Tiler<'p> {
     pub fn run(&self, c: &mut Copier, hole: Option<[Reg; 2]>) -> Reg {
         let (b, outer) = (c.b, c.map.clone());
         let (done, end) = (b.var(b.word(0)), b.label());
-        let rows = [self.row(c, end)];
+        let rows = [self.row(c, end, &mut Unchanged)];
         let length = rows[0].length;
         if let Some(pitch) = &self.tiles.pitch {
             let pitch = c.poly(pitch);

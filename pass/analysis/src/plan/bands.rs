@@ -3,10 +3,10 @@
 //! Where each of a few adjacent rows has the last one's indices plus one, they gather neighbours. The
 //! rows then run in step, one in each SIMD lane, with plain vector loads in place of gathers.
 
-use super::rewrites::{approach, can_wait, is_self_contained, steps_alike};
+use super::rewrites::{approach, is_self_contained, steps_alike};
 use super::{Plan, Strategy, Watch};
 use crate::model::*;
-use crate::nest::Access;
+use crate::nest::{Access, precedes_always};
 use crate::poly::{Leaf, Poly};
 use crate::span::Place;
 use compass_abi::Kind;
@@ -108,9 +108,12 @@ impl Bands {
         let is_kept = |value: Value| {
             !g.defines(row, value) || sums.iter().any(|&sum| g.first_and_next(sum).1 == value)
         };
-        let is_movable = |&store: &Value| {
+        let can_wait = |&store: &Value| {
+            let mut later = before_end.clone().filter(|&&inst| {
+                g[inst].op.is_load() && (g.defines(row, inst) || precedes_always(g, store, inst))
+            });
             g[store].args.iter().all(|&arg| is_kept(arg))
-                && can_wait(g, plan, store, before_end.clone().copied())
+                && later.all(|&load| nest.relied.contains(&load) || plan.are_apart(store, load))
         };
         let stays = |inst: Value| {
             is_kept(inst) || nest.users(inst).iter().all(|&user| g.defines(row, user))
@@ -118,7 +121,7 @@ impl Bands {
         let fits = matches!(g[index.value].ty, Ty::Int(16 | 32 | 64))
             && sums.iter().all(|&sum| g[sum].ty == ty)
             && g.phis(g[row].header).all(|phi| steps_alike(g, nest, phi))
-            && stores.iter().all(is_movable)
+            && stores.iter().all(can_wait)
             && g.insts(row).all(stays);
         fits.then_some(Bands {
             row,

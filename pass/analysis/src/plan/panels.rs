@@ -3,13 +3,12 @@
 //!
 //! A few of them can work on a tile together, and load what they share only once.
 
-use super::rewrites::{approach, can_wait};
 use super::{Plan, Rewrites};
 use crate::model::*;
-use crate::nest::Access;
+use crate::nest::{Access, Nest};
 
 pub struct Panels {
-    /// The tiled loop, and the blocks from the start of an iteration to it.
+    /// The tiled loop, and the blocks that an iteration passes on every way to it.
     pub of: Loop,
     pub path: Vec<Block>,
     /// The loads that iterations share.
@@ -29,7 +28,7 @@ impl Panels {
             return None;
         };
         let (tiles, jam) = (rewrites.tiles.get(&of)?, rewrites.jams.get(&of)?);
-        let path = approach(g, nest, of).filter(|_| jam.holds)?;
+        let path = way_to(g, nest, of).filter(|_| jam.holds)?;
         let shift = |load: &Access| {
             let (rest, stride) = load.form.split(g[top].counter)?;
             let is_own = |value| {
@@ -46,12 +45,17 @@ impl Panels {
             .filter(|load| shift(load) == Some(first))
             .map(|load| load.inst);
 
-        let before = || {
-            path.iter()
-                .flat_map(|&block| g[block].insts.iter().copied())
+        // The path is taken again before and after the iteration's writes.
+        let writes = || nest.accesses.iter().filter(|access| access.writes);
+        let fits_in = |access: &Access| {
+            let block = g.block_of(access.inst);
+            let is_unwritten = || {
+                nest.relied.contains(&access.inst)
+                    || writes().all(|write| plan.are_apart(write.inst, access.inst))
+            };
+            g[block].rank <= g[g[of].latch].rank
+                && (access.writes || !path.contains(&block) || is_unwritten())
         };
-        let is_placed =
-            |access: &Access| g.defines(of, access.inst) || path.contains(&g.block_of(access.inst));
         let is_steady = |&block: &Block| {
             g[block]
                 .exit
@@ -61,10 +65,9 @@ impl Panels {
         let fits = plan.carried.kinds.is_empty()
             && g.insts(top)
                 .all(|inst| g[inst].op != Op::Math && !nest.is_result(inst))
-            && nest.accesses_in(g, top).all(is_placed)
-            && before()
-                .filter(|&inst| g[inst].op.is_write())
-                .all(|write| can_wait(g, plan, write, before()))
+            && nest.locals.is_empty()
+            && nest.exact_last(g, of).is_some()
+            && nest.accesses_in(g, top).all(fits_in)
             && jam.path.iter().all(is_steady);
         fits.then(|| Panels {
             of,
@@ -73,4 +76,18 @@ impl Panels {
             path,
         })
     }
+}
+
+/// The dominators of a loop's preheader, if any branches that meet again on the way pass no value on.
+fn way_to(g: &Graph, nest: &Nest, of: Loop) -> Option<Vec<Block>> {
+    let mut path = vec![g[of].preheader];
+    while path[0] != g[nest.top].header {
+        let (block, from) = (path[0], g[path[0]].idom?);
+        let is_plain = match g[block].preds[..] {
+            [_] => matches!(g[from].exit, Exit::Branch(_) | Exit::Jump),
+            _ => nest.join(from) == block && g.phis(block).next().is_none(),
+        };
+        is_plain.then(|| path.insert(0, from))?;
+    }
+    Some(path)
 }

@@ -4,7 +4,7 @@ use super::{Bands, Jam, Lanes, Pairs, Panels, Plan, Prefetch, Ragged, Search, St
 use crate::host::Host;
 use crate::induction::Induction;
 use crate::model::*;
-use crate::nest::{Nest, precedes_always};
+use crate::nest::Nest;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -109,20 +109,6 @@ pub fn is_self_contained(g: &Graph, nest: &Nest, of: Loop) -> bool {
         && nest.locals.is_empty()
         && g.phis(g[of].header).all(|phi| nest.is_induction(g, phi))
         && g.insts(of).all(stays)
-}
-
-/// Whether none of some instructions can read what a write has left there.
-pub(super) fn can_wait(
-    g: &Graph,
-    plan: &Plan,
-    write: Value,
-    mut insts: impl Iterator<Item = Value>,
-) -> bool {
-    let is_inner = |inst: Value| g[g.block_of(inst)].owner != Some(plan.nest.top);
-    insts.all(|inst| {
-        let may_see = g[inst].op.is_load() && (is_inner(inst) || precedes_always(g, write, inst));
-        !may_see || plan.nest.relied.contains(&inst) || plan.are_apart(write, inst)
-    })
 }
 
 /// Whether an inner loop's phi, if it is an induction variable, has one step in all executions.

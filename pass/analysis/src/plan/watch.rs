@@ -40,11 +40,15 @@ pub fn strategy(
     {
         return None;
     }
-    let writes = nest
-        .accesses
-        .iter()
-        .filter(|access| access.writes)
-        .collect();
+    // A write that only some iterations make needs no copy if all make another to its place.
+    let writes = || nest.accesses.iter().filter(|access| access.writes);
+    let is_sure = |write: &Access| g.dominates(g.block_of(write.inst), g[nest.top].latch);
+    let is_covered = |own: &Access| {
+        !is_sure(own)
+            && writes()
+                .any(|other| is_sure(other) && (&other.form, other.size) == (&own.form, own.size))
+    };
+    let writes = writes().filter(|own| !is_covered(own)).collect();
     let writes = inspector
         .trace([(writes, WRITE_TAG)], Reach::TOUCHED)
         .ok()?;
