@@ -1,6 +1,6 @@
 """Statements with no loop of their own: stores, reductions and counters."""
 
-from .fills import ONE, filled_distinct
+from .fills import ONE, counted_cursors, filled_distinct
 from .model import I32, I64, REACH, U8, Array, Int, Lines, Scope, literal
 from .syntax import Header
 from .values import LONGEST, Builder
@@ -126,21 +126,33 @@ def cursor_scatter(b: Builder, scope: Scope) -> Lines:
         return histogram(b, scope)
     entries, syntax = scope.own.high + 1, b.syntax
     keys = b.indices(entries, b.choose.pick("buckets", [3, 20, entries // 2]), "RANDOM")
-    starts = b.integers(keys.high + 2, entries, "STARTS")
-    starts.source, starts.faults = keys, ("DECREMENT", "LOWEST")
     # The output has room for all the trips to go to one bucket, in either direction.
     down = b.choose.chance("down", 25)
     margin = scope.trips if down else 0
-    cursors = b.integers(keys.high + 1, entries + scope.trips, "ZERO")
-    j = Int(b.variable(I32), keys.high)
-    start = b.load(starts, j.plus(ONE) if down else j).plus(literal(margin))
-    reset = Header(j.text, I32, "0", b.number(keys.high + 1).text)
-    b.kernel.before_nest += syntax.loop(reset, b.store(cursors, j, start))
+    cursors = b.integers(keys.high + 1, entries + scope.trips + 1, "ZERO")
+    # Cursors may count from one, as Fortran's subscripts do.
+    cursors.bias = int(b.choose.chance("from one", 20 if syntax.is_c else 80))
+    cursors.high -= cursors.bias
+    if not down and b.choose.chance("counted", 70):
+        counted_cursors(b, scope, keys, cursors)
+        if b.choose.chance("edited", 25):
+            b.uses("index edited after a histogram")
+            at = b.runtime(b.choose.number("at", 0, entries - 1))
+            b.kernel.before_nest += index_store(b, Scope(at, at, 1, integers=(at,)))
+    else:
+        starts = b.integers(keys.high + 2, entries, "STARTS")
+        starts.source, starts.faults = keys, ("DECREMENT", "LOWEST")
+        j = Int(b.variable(I32), keys.high)
+        start = b.load(starts, j.plus(ONE) if down else j).plus(literal(margin))
+        reset = Header(j.text, I32, "0", b.number(keys.high + 1).text)
+        b.kernel.before_nest += syntax.loop(reset, b.store(cursors, j, start))
 
     key, lines = b.named(b.load(keys, scope.own))
     cursor = b.element(cursors, key)
     slot, take = b.named(b.load(cursors, key))
     lines += syntax.add(cursor, "(-1)") + take if down else take + syntax.add(cursor, 1)
+    if b.choose.chance("row too", 30):
+        lines += b.store(b.integers(1, scope.row.high, "ZERO"), slot, scope.row)
     return lines + syntax.assign(b.real_element(output(b), slot), b.real(scope))
 
 

@@ -98,6 +98,23 @@ def filled_row_pointers(b: Builder, scope: Scope, width: int) -> Array:
     return pointers
 
 
+def counted_cursors(b: Builder, scope: Scope, keys: Array, cursors: Array) -> None:
+    """Sets each key's cursor to the start of its bucket, by a histogram and a prefix sum."""
+    b.uses("cursors from a histogram")
+    syntax, buckets = b.syntax, b.number(keys.high + 1).text
+    j, key = Int(b.variable(I32), scope.own.high), Int(b.variable(I32), keys.high)
+    counts = cursors if b.choose.chance("in place", 40) else b.array(cursors.type, 1, "ZERO")
+    count, total = b.variable(I32), b.variable(I32)
+    each_key = Header(key.text, I32, "0", buckets)
+    lines = syntax.loop(each_key, syntax.assign(b.element(counts, key), 0))
+    tally = syntax.add(b.element(counts, b.load(keys, j)), 1)
+    lines += syntax.loop(Header(j.text, I32, "0", _extent(b, scope.own, scope)), tally)
+    step = syntax.assign(count, b.element(counts, key))
+    step += syntax.assign(b.element(cursors, key), total) + syntax.add(total, count)
+    lines += syntax.assign(total, cursors.bias) + syntax.loop(each_key, step)
+    b.kernel.before_nest += lines
+
+
 def gathered_list(b: Builder, size: int) -> tuple[Array, str]:
     """A list of the positions that pass a test, and the variable that holds its length."""
     b.uses("index gathering")

@@ -113,6 +113,17 @@ static void fill_rows(const struct array *a, long width) {
     set(a, r, get(a, r) + get(a, r - 1));
 }
 
+// Each run of longer rows is followed by one of rows that are shorter by as much.
+static void fill_stretches(const struct array *a) {
+  long rows = a->length - 1, mean = a->high / rows;
+  set(a, 0, 0);
+  for (long r = 0; r < rows;) {
+    long run = clamp(1 + below(60), 0, (rows - r) / 2), more = run ? below(mean + 1) : 0;
+    for (long i = 0; i < (run ? 2 * run : 1); i++, r++)
+      set(a, r + 1, get(a, r) + mean + (i < run ? more : -more));
+  }
+}
+
 static void fill_starts(const struct array *a, const struct array *keys) {
   for (long i = 0; i < keys->length; i++)
     set(a, get(keys, i) + 1, get(a, get(keys, i) + 1) + 1);
@@ -120,17 +131,32 @@ static void fill_starts(const struct array *a, const struct array *keys) {
     set(a, key, get(a, key) + get(a, key - 1));
 }
 
+// Some diagonals start near `high`, after which they go on from 0.
+static void fill_diagonals(const struct array *a, long from, long to, int goes_on) {
+  for (long k = from; k < to; k++)
+    if (goes_on)
+      set(a, k, (get(a, k - (to - from)) + 1) % (a->high + 1));
+    else if (!below(16))
+      set(a, k, clamp(a->high - below(16), 0, a->high));
+}
+
 static void fill_by_row(const struct array *a, enum pattern pattern, long width,
                         const struct array *pointers) {
   long rows = pointers ? pointers->length - 1 : a->length / width, reach = 1 + below(a->high);
-  for (long r = 0; r < rows; r++) {
+  for (long r = 0, last_length = 0; r < rows; r++) {
     long from = pointers ? get(pointers, r) : r * width;
     long to = pointers ? get(pointers, r + 1) : from + width;
     if (pattern == SORTED)
       fill_rising(a, from, to);
+    else if (pattern == DIAGONALS)
+      fill_diagonals(a, from, to, to - from == last_length && below(50));
+    else if (pattern == TRIANGLE)
+      for (long k = from, key = r; k < to; k++, key += 1 + below(2))
+        set(a, k, clamp(key, 0, a->high));
     else
       for (long k = from; k < to; k++)
         set(a, k, clamp(r + (pattern == LOWER ? -1 : 1) * (1 + below(reach)), 0, a->high));
+    last_length = to - from;
   }
 }
 
@@ -174,6 +200,8 @@ void fill(const struct array *a, enum pattern pattern, long width, const struct 
     set(a, below(a->length), -1);
   if (pattern == ROWS)
     fill_rows(a, width);
+  if (pattern == STRETCHES)
+    fill_stretches(a);
   if (pattern == STARTS)
     fill_starts(a, source);
   if (pattern >= LOWER)

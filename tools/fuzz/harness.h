@@ -35,16 +35,19 @@ enum pattern {
   SHUFFLED, // No repeats.
   RISING,
   FALLING,
-  SPACED,   // Equal steps from 0 to `high`, shuffled or not.
-  HOLES,    // No repeats, apart from -1.
-  UNMARKED, // All -1.
-  PREFIX,   // Flags, all clear from `width` on.
-  ROWS,     // Pointers from 0 to `high`, at most `width` apart.
-  STARTS,   // Where each key of `source` starts once they are sorted.
+  SPACED,    // Equal steps from 0 to `high`, shuffled or not.
+  HOLES,     // No repeats, apart from -1.
+  UNMARKED,  // All -1.
+  PREFIX,    // Flags, all clear from `width` on.
+  ROWS,      // Pointers from 0 to `high`, at most `width` apart.
+  STRETCHES, // The same, with runs of equal rows.
+  STARTS,    // Where each key of `source` starts once they are sorted.
   // The rest hold within each row of `source`, or else within each `width` entries.
   LOWER, // Less than the row's number.
   UPPER, // More than the row's number.
-  SORTED
+  SORTED,
+  TRIANGLE, // Sorted, and close together from the row's number on.
+  DIAGONALS // Mostly those of the row before plus one, if that is as long.
 };
 
 // A change to one entry.

@@ -26,8 +26,8 @@ class Segment:
 
 def _header(b: Builder, begin: str, end: str, may_be_unequal: bool, every_one: bool) -> Header:
     odds = {"up": 14, "down": 2, "while": 2, "unequal": 2 if may_be_unequal else 0}
-    form, step = b.choose.weighted("form", odds), "1"
-    if form != "unequal" and not every_one and b.choose.chance("strided", 8):
+    form, step = "up" if b.tidy else b.choose.weighted("form", odds), "1"
+    if form != "unequal" and not (every_one or b.tidy) and b.choose.chance("strided", 8):
         b.uses("strided loop")
         step = b.number(b.choose.number("step", 2, 3)).text
     if form != "up":
@@ -49,8 +49,8 @@ def outermost(b: Builder, size: int, body: Body) -> Lines:
     return b.syntax.loop(header, body(scope))
 
 
-def row_pointers(b: Builder, rows: int, mean: int, skew: int = 2) -> Array:
-    pointers = b.integers(rows + 1, rows * mean, "ROWS")
+def row_pointers(b: Builder, rows: int, mean: int, skew: int = 2, pattern: str = "ROWS") -> Array:
+    pointers = b.integers(rows + 1, rows * mean, pattern)
     pointers.width, pointers.faults = skew * mean, ("REWIND", "SWAP")
     pointers.loose = b.wild and pointers.high <= 500
     return pointers

@@ -7,6 +7,7 @@ from .choices import Choices, Record
 from .driver import driver
 from .loops import outermost
 from .model import DOUBLE, FLOAT, I32, Kernel, Lines, literal
+from .nests import alone
 from .statements import block
 from .syntax import NEST_BEGINS, NEST_ENDS, Header, Syntax, Wrapping
 from .values import Builder
@@ -51,9 +52,11 @@ def generate(source: int | Record, syntax: Syntax, finite: bool) -> Program:
     least, most = choose.weighted("scale", {(2, 40): 3, (41, 300): 12, (1000, 4000): 2})
     size = choose.number("size", least, most)
     kernel = Kernel(choose.weighted("real", {DOUBLE: 3, FLOAT: 1}), parameters=[size])
-    b = Builder(choose, syntax, kernel, finite, wild=size <= 120 and choose.chance("wild", 15))
+    wild = size <= 120 and choose.chance("wild", 15)
+    body = alone if choose.chance("alone", 30) else block
+    b = Builder(choose, syntax, kernel, finite, wild, body is alone and choose.chance("tidy", 80))
     with choose.within("nest"):
-        kernel.nest = outermost(b, size, lambda scope: block(b, scope))
+        kernel.nest = outermost(b, size, lambda scope: body(b, scope))
     with choose.within("steps"):
         steps = _time_steps(b) if choose.chance("present", 25) else None
     passing = choose.weighted("passing", syntax.passings)

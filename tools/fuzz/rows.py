@@ -53,7 +53,7 @@ def product_row(b: Builder, scope: Scope) -> Lines:
 
 def dense_rows(b: Builder, scope: Scope) -> Lines:
     """Adds multiples of some rows of a dense matrix to one of another, or of one to some."""
-    depth = b.number(b.choose.number("depth", 1, max(1, min(20, 10 * LONGEST // scope.trips))))
+    depth = b.number(b.choose.number("depth", 1, max(1, min(40, 10 * LONGEST // scope.trips))))
     count = b.number(b.choose.number("rows", 3, 10))
     target = output(b)
     source = target if b.choose.chance("in place", 25) else b.reals()
@@ -66,7 +66,10 @@ def dense_rows(b: Builder, scope: Scope) -> Lines:
         def add(inner: Scope) -> Lines:
             term = b.real_element(source, b.tile(origin, inner.own))
             term = f"{factor} * {b.fed_back(term) if source.written else term}"
-            return b.syntax.add(b.real_element(target, b.tile(to, inner.own)), term)
+            at = b.tile(to, inner.own)
+            if b.choose.chance("rows overlap", 10):
+                at = to.times(b.number(depth.high - 1)).plus(inner.own)
+            return b.syntax.add(b.real_element(target, at), term)
 
         return lines + b.syntax.assign(factor, b.input(entry)) + counted(b, entry, depth, add)
 

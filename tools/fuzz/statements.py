@@ -274,15 +274,19 @@ LOOPING: dict[Statement, int] = {
 }
 
 
+def one_of(b: Builder, scope: Scope, odds: dict[Statement, int]) -> Lines:
+    kind = b.choose.weighted("kind", odds)
+    b.uses(kind.__name__.replace("_", " "))
+    return kind(b, scope)
+
+
 def statement(b: Builder, scope: Scope) -> Lines:
     odds = dict(SIMPLE)
     if scope.nesting < 3:
         odds |= BRANCHING
         if scope.loops < 3 and max(scope.trips, scope.own.high) <= 5000:
             odds |= {kind: weight // scope.loops for kind, weight in LOOPING.items()}
-    kind = b.choose.weighted("kind", odds)
-    b.uses(kind.__name__.replace("_", " "))
-    return kind(b, scope)
+    return one_of(b, scope, odds)
 
 
 def block(b: Builder, scope: Scope) -> Lines:

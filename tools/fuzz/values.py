@@ -40,6 +40,9 @@ class Builder:
     finite: bool
     # Whether row pointers can be overwritten, which makes any row as long as all of them.
     wild: bool
+    # Whether to keep to what most rewrites need: loops that step up by one, signed counters, and
+    # no records.
+    tidy: bool
 
     def uses(self, feature: str) -> None:
         self.kernel.features.add(feature)
@@ -61,7 +64,7 @@ class Builder:
 
     def counter_type(self) -> Type:
         """A type for arithmetic on subscripts."""
-        return self.integer_type(0, I32.most) if self.syntax.is_c else I32
+        return self.integer_type(-1 if self.tidy else 0, I32.most) if self.syntax.is_c else I32
 
     def variable(self, type_: Type) -> str:
         name = f"{'t' if type_.is_real else 'i'}{len(self.kernel.variables)}"
@@ -188,7 +191,7 @@ class Builder:
     def reals(self, written: bool = False) -> Array:
         array = self.array(self.kernel.real, 1, "RANDOM")
         array.written, array.refilled = written, False
-        if self.syntax.is_c and self.choose.chance("records", 8):
+        if self.syntax.is_c and not self.tidy and self.choose.chance("records", 8):
             self.uses("array of records")
             array.fields = 3
         return array
