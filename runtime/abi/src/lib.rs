@@ -24,7 +24,15 @@ pub const COUNT_SLOT: usize = 0;
 /// iterations step the same counters alike.
 pub const ORIGIN_SLOT: usize = 1;
 pub const RECEIPT_SLOT: usize = 2;
-pub const FIRST_FREE_SLOT: usize = 3;
+/// For a loop that leads a chain: once it is done, 0 or else a handle for its iterations, which
+/// then have still to run. Its context and record must stay as they are until they have.
+pub const WAITS_SLOT: usize = 3;
+/// For a loop that follows: 0, or such a handle. Those iterations have run when it returns, unless it
+/// waits too. Any other handle must go to `compass_catch_up`.
+pub const LEADER_SLOT: usize = 4;
+/// Where the runtime keeps what a handle stands for.
+pub const WAITING_SLOTS: core::ops::Range<usize> = 5..11;
+pub const FIRST_FREE_SLOT: usize = 11;
 
 /// What `compass_dispatch` returns when it ran the loop. With 0 the original loop must run; with
 /// any other value it must too, and then pass the value to `compass_finish`.
@@ -107,6 +115,9 @@ pub struct Descriptor {
     pub may_write_inputs: u64,
     /// Nonzero if it gives or takes the counts of its one private array: see [`RECEIPT_SLOT`].
     pub shares_counts: u64,
+    /// Nonzero if it may wait for the next loop, and if one may wait for it: see [`WAITS_SLOT`].
+    pub leads: u64,
+    pub follows: u64,
     /// A body does best if a chunk has a multiple of so many iterations. At least 1.
     pub grain: u64,
 }

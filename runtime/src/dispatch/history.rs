@@ -100,6 +100,11 @@ impl Size {
         known.map_or(work / WORK_PER_NANOSECOND, |rate| time(rate, work))
     }
 
+    /// Whether no way is on trial.
+    pub fn is_settled(&self) -> bool {
+        self.trial.is_none()
+    }
+
     pub fn spent(&self) -> u64 {
         self.spent
     }

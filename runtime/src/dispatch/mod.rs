@@ -6,13 +6,13 @@ mod history;
 pub(crate) mod reuse;
 mod ways;
 
-use crate::execute;
+use crate::execute::{self, Link};
 use crate::generated::{Call, Loop, Span};
 use crate::profile::{self, Site};
 use crate::settings::{self, Mode};
 use crate::sys::os::{self, MICROSECOND};
 use crate::team;
-use compass_abi::{DONE, LEAST_FILL_BYTES};
+use compass_abi::{DONE, LEAST_FILL_BYTES, WAITS_SLOT};
 use std::cell::{Cell, OnceCell};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -69,6 +69,16 @@ pub(crate) fn threads() -> usize {
 /// Returns [`DONE`] if the loop has run. Otherwise the original must, and then [`finish`] if the
 /// result is not 0.
 pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
+    let link = Link::new(call);
+    let ticket = attempt(call, weight, window, &link);
+    link.catch_up();
+    if call.of.leads != 0 && !link.is_used() {
+        call.whole.set(WAITS_SLOT as u64, 0);
+    }
+    ticket
+}
+
+fn attempt(call: Call, weight: u64, window: Option<&mut u64>, link: &Link) -> u64 {
     if INSIDE.replace(true) {
         return 0;
     }
@@ -79,8 +89,8 @@ pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
         let work = call.count.min(1 << 31) * weight;
         let ticket = match state.inner.try_lock() {
             _ if settings::get().mode == Mode::Off => turn_off(call.of),
-            Ok(mut inner) if is_forced() => inner.force(call, work, window, &mut errno),
-            Ok(mut inner) => inner.choose(call, work, window, &mut errno),
+            Ok(mut inner) if is_forced() => inner.force(call, work, window, link, &mut errno),
+            Ok(mut inner) => inner.choose(call, work, window, link, &mut errno),
             Err(_) if is_forced() => 0,
             Err(_) => share(call.of, work),
         };

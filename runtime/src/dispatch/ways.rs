@@ -3,7 +3,7 @@
 use super::history::{History, Outcome, Way};
 use super::reuse::{self, Cache};
 use super::{WORK_PER_NANOSECOND, audit, guard, share, threads};
-use crate::execute::{self, Chooser, Job, Refusal, Workspace};
+use crate::execute::{self, Chooser, Job, Link, Refusal, Workspace};
 use crate::generated::{Call, Loop, Plan};
 use crate::profile::{self, Phase};
 use crate::promise;
@@ -20,13 +20,16 @@ const LEAST_FOR_SANDBOXES: u64 = 300 * MICROSECOND;
 /// The same for a rewritten body on one thread.
 pub(super) const LEAST_ALONE: u64 = 400;
 
+/// A chain hides how long its loops take, so one call in so many stays out of it.
+const CALLS_BETWEEN_TIMINGS: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Inner {
     pub history: History,
     cache: Cache,
     workspace: Workspace,
-    /// How many calls have been forced.
-    forced: usize,
+    /// How many calls have come here.
+    calls: usize,
 }
 
 /// With frozen arrays, the guards may well be free.
@@ -82,12 +85,13 @@ impl Inner {
         call: Call,
         work: u64,
         window: Option<&mut u64>,
+        link: &Link,
         errno: &mut i32,
     ) -> u64 {
         if settings::get().mode == Mode::Verify {
             crate::verify::frozen_arrays();
         }
-        self.forced += 1;
+        self.calls += 1;
         let threads = threads();
         let Some(entry) = self.cache.entry(
             call,
@@ -99,7 +103,7 @@ impl Inner {
         };
         // Watching goes second, and then every other time, so that the guards run too.
         let watches =
-            self.forced.is_multiple_of(2) && settings::get().mode != Mode::Verify && may_watch();
+            self.calls.is_multiple_of(2) && settings::get().mode != Mode::Verify && may_watch();
         let all = ways(call.of).filter(|&(way, plan, _)| {
             (!way.alone || plan.kind() == Kind::InOrder)
                 && (watches || plan.kind() != Kind::Watched)
@@ -110,7 +114,7 @@ impl Inner {
                 Kind::Watched | Kind::Independent | Kind::Streamed
             )
         });
-        let turn = (self.forced - 1) % scheduled.len().max(1);
+        let turn = (self.calls - 1) % scheduled.len().max(1);
         for &(way, plan, _) in checked
             .iter()
             .chain(&scheduled[turn..])
@@ -125,7 +129,23 @@ impl Inner {
                 time: None,
                 chooser: &chooser,
             };
-            if attempt(job, way, entry, &mut self.workspace, errno).is_ok() {
+            // Every other call is part of a chain, so that the joins run too.
+            let chains = plan.kind() == Kind::Independent
+                && self.calls % 2 == 1
+                && settings::get().mode != Mode::Verify;
+            if !chains {
+                link.catch_up();
+            }
+            if attempt(
+                job,
+                way,
+                entry,
+                &mut self.workspace,
+                chains.then_some(link),
+                errno,
+            )
+            .is_ok()
+            {
                 return DONE;
             }
         }
@@ -138,9 +158,11 @@ impl Inner {
         call: Call,
         work: u64,
         window: Option<&mut u64>,
+        link: &Link,
         errno: &mut i32,
     ) -> u64 {
         let (of, threads) = (call.of, threads());
+        self.calls += 1;
         if of.exact_work != 0 && of.gate.floor.load(Relaxed) == 0 {
             let least = ways(of)
                 .map(|(.., least)| least)
@@ -192,7 +214,17 @@ impl Inner {
                 break;
             };
             let calls = size.spent() / time.max(1);
+            let is_settled = size.is_settled() && !self.calls.is_multiple_of(CALLS_BETWEEN_TIMINGS);
             let (chooser, standing) = size.chooser(way, plan, now);
+            // A profile has each loop's own time.
+            let chains = is_settled
+                && plan.kind() == Kind::Independent
+                && !way.alone
+                && chooser.has_chosen(plan)
+                && !profile::enabled();
+            if !chains && link.catch_up() {
+                now = os::now();
+            }
             let job = Job {
                 call,
                 plan,
@@ -203,7 +235,19 @@ impl Inner {
             };
             let result =
                 guard::is_worth_trying(job, way.plan, standing, calls, entry, &mut self.workspace)
-                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, errno));
+                    .and_then(|()| {
+                        attempt(
+                            job,
+                            way,
+                            entry,
+                            &mut self.workspace,
+                            chains.then_some(link),
+                            errno,
+                        )
+                    });
+            if link.is_used() {
+                return DONE;
+            }
             let (started, ended) = (now, os::now());
             now = ended;
             size.note(way, result, work, started..ended);
@@ -212,6 +256,9 @@ impl Inner {
                 return DONE;
             }
             tried.push(way);
+        }
+        if link.catch_up() {
+            now = os::now();
         }
         self.history
             .original_starts(work, open.map(|(way, ..)| way), now)
@@ -224,6 +271,7 @@ fn attempt(
     way: Way,
     entry: &mut reuse::Entry,
     workspace: &mut Workspace,
+    link: Option<&Link>,
     errno: &mut i32,
 ) -> Result<Outcome, Refusal> {
     if job.plan.kind() == Kind::Wavefront {
@@ -235,7 +283,7 @@ fn attempt(
         audit::check(job.call, entry);
     }
     profile::phase(Phase::Distribution);
-    let ran = execute::run(job, entry, workspace)?;
+    let ran = execute::run(job, entry, workspace, link)?;
     *errno = ran.errno.unwrap_or(*errno);
     profile::end(ran.name);
     Ok(Outcome {

@@ -58,6 +58,10 @@ impl Chooser {
         self.shares[body].load(Relaxed)
     }
 
+    pub fn has_chosen(&self, plan: Plan) -> bool {
+        plan.body_count() == 1 || self.winner.load(Relaxed) != 0
+    }
+
     pub fn best(&self, plan: Plan) -> usize {
         match self.winner.load(Relaxed) {
             0 => plan.favourite().0,
@@ -135,7 +139,7 @@ impl Timer<'_> {
     /// Runs so many iterations with the body whose turn it is.
     pub fn time(&mut self, iterations: u64, run: impl FnOnce(usize)) {
         let (chooser, bodies) = (self.chooser, self.plan.body_count());
-        if bodies == 1 || chooser.winner.load(Relaxed) != 0 {
+        if chooser.has_chosen(self.plan) {
             return run(chooser.best(self.plan));
         }
         let (body, start) = ((self.first + self.turn) % bodies, os::ticks());

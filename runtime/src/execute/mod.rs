@@ -1,5 +1,6 @@
 //! Runs a loop's bodies, once its guards have passed.
 
+mod chain;
 mod choose;
 mod counts;
 mod cursors;
@@ -11,11 +12,12 @@ mod streamed;
 mod watched;
 mod wavefront;
 
+pub use chain::{Link, catch_up};
 pub use choose::Chooser;
 pub use sandboxed::Parts;
 
 use crate::dispatch::reuse::Entry;
-use crate::generated::{Bytes, Call, Extra, Plan, Record, Records};
+use crate::generated::{Bytes, Call, Extra, Plan, Record, Records, Waiting};
 use crate::profile::{self, Phase};
 use crate::sys::os::{self, MICROSECOND};
 use crate::team;
@@ -247,7 +249,13 @@ pub enum Refusal {
     Early,
 }
 
-pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran, Refusal> {
+/// `link` is given if the call may be part of a chain.
+pub fn run(
+    job: Job,
+    entry: &mut Entry,
+    workspace: &mut Workspace,
+    link: Option<&Link>,
+) -> Result<Ran, Refusal> {
     let (call, totals) = (job.call, Totals::default());
     let prepared = match job.plan.kind() {
         Kind::Wavefront => wavefront::prepare(job, entry)?,
@@ -260,7 +268,7 @@ pub fn run(job: Job, entry: &mut Entry, workspace: &mut Workspace) -> Result<Ran
         .for_each(|fold| _ = call.run(fold, 0..0, entry.records.get(0), Extra::None));
     let name = match job.plan.kind() {
         Kind::InOrder => in_order(job, entry, &totals),
-        Kind::Independent => independent(job, entry, workspace, &totals),
+        Kind::Independent => independent(job, entry, workspace, &totals, link),
         Kind::Watched => watched::run(job, entry, workspace, &totals),
         Kind::Streamed => streamed::run(job, entry, workspace, &totals),
         Kind::Private => private::run(job, entry, workspace, &totals),
@@ -301,11 +309,23 @@ fn independent(
     entry: &Entry,
     workspace: &mut Workspace,
     totals: &Totals,
+    link: Option<&Link>,
 ) -> Option<&'static str> {
+    let (body, waits) = (
+        job.chooser.best(job.plan),
+        link.is_some() && job.call.of.leads != 0,
+    );
+    let leader = link.and_then(|link| link.take(waits, entry.grid.chunks));
+    if waits {
+        Waiting::leave(job.call, job.plan.body(body), entry.grid.chunks, leader);
+        profile::wait_for(job.threads);
+        return Some("chained");
+    }
     profile::phase(Phase::Executor);
     share_out(entry.grid.chunks, job.threads, workspace, &|chunks| {
         let mut worker = Worker::new(job, totals);
         chunks.for_each(|chunk| {
+            leader.inspect(|leader| leader.run(entry.grid.range(chunk)));
             worker.run(
                 entry.grid.range(chunk),
                 entry.records.get(chunk),

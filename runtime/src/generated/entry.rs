@@ -1,6 +1,6 @@
 //! The functions that generated code calls.
 
-use super::{Call, Column, Loop, Outlet, Span, text};
+use super::{Call, Column, Loop, Outlet, Span, Waiting, text};
 use crate::sandbox::Sandbox;
 use crate::sys::os;
 use crate::{dispatch, distinct, promise};
@@ -33,6 +33,11 @@ unsafe extern "C" fn compass_dispatch(
 #[unsafe(no_mangle)]
 extern "C" fn compass_finish(descriptor: &'static Descriptor, ticket: u64) {
     dispatch::finish(Loop(descriptor), ticket);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn compass_catch_up(leader: &'static Waiting) {
+    crate::execute::catch_up(leader);
 }
 
 #[unsafe(no_mangle)]

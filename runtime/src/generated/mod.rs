@@ -7,9 +7,11 @@
 mod entry;
 mod memory;
 mod records;
+mod waiting;
 
 pub use memory::{Bytes, Column, Element, PAGE, Span};
 pub use records::{Record, Records};
+pub use waiting::Waiting;
 
 use crate::profile::Site;
 use crate::sandbox::Sandbox;
@@ -198,6 +200,8 @@ pub struct Call {
     pub count: u64,
     /// The origin and the receipt, if the loop shares counts.
     pub counts: Option<[u64; 2]>,
+    /// The calls that wait for this one.
+    pub leader: Option<&'static Waiting>,
 }
 
 // SAFETY: the context is constant during the call, and threads only read the whole record, or
@@ -249,6 +253,10 @@ impl Call {
             context,
             whole,
             count: whole.get(COUNT_SLOT as u64),
+            // SAFETY: the record is as generated code filled it.
+            leader: (of.follows != 0)
+                .then(|| unsafe { Waiting::of(whole.get(LEADER_SLOT as u64)) })
+                .flatten(),
             counts: (of.shares_counts != 0)
                 .then(|| [ORIGIN_SLOT, RECEIPT_SLOT].map(|slot| whole.get(slot as u64))),
         }

@@ -181,6 +181,10 @@ pub(super) fn end(body: &str) {
     with_thread(|thread, table| close(thread, table, body).map(drop));
 }
 
+pub(super) fn wait_for(threads: usize) {
+    with_thread(|thread, _| thread.open.top().map(|call| call.threads = threads));
+}
+
 pub(super) fn fall_back() {
     with_thread(|thread, table| {
         // Whatever threads ran has been undone.

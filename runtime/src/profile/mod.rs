@@ -109,6 +109,12 @@ pub fn end(body: &str) {
     when_enabled(|| calls::end(body));
 }
 
+/// The open call leaves its iterations to so many threads of a later one.
+#[inline]
+pub fn wait_for(threads: usize) {
+    when_enabled(|| calls::wait_for(threads));
+}
+
 /// Counts the open call as a serial one of the original loop, which runs next.
 #[inline]
 pub fn fall_back() {

@@ -144,7 +144,12 @@ impl Generator<'_> {
                 .is_some_and(|window| window.original_writes)
                 .into(),
         ));
-        words.push(Word::Int(plan.counts.is_some().into()));
+        let roles = [
+            plan.counts.is_some(),
+            plan.chain.leads,
+            plan.chain.leader.is_some(),
+        ];
+        words.extend(roles.map(|has| Word::Int(has.into())));
         words.push(Word::Int(
             plan.rewrites
                 .panels

@@ -1,13 +1,14 @@
 //! The code that stays in the loop's function: a cheap test, and then the call that runs the loop.
 
 use super::Layout;
+use super::bounds::Range;
 use super::builder::Builder;
 use super::context::Context;
 use crate::code::*;
 use crate::model::*;
 use crate::nest::{self, USUAL_TRIPS};
 use crate::plan::{Counts, Plan, Slot};
-use compass_abi::{COUNT_SLOT, DONE, ORIGIN_SLOT, RECEIPT_SLOT};
+use compass_abi::{COUNT_SLOT, DONE, LEADER_SLOT, ORIGIN_SLOT, RECEIPT_SLOT, WAITS_SLOT};
 use rustc_hash::FxHashMap;
 
 /// Without the runtime, a loop with less work than this runs as it was.
@@ -34,10 +35,11 @@ struct Site<'a> {
 }
 
 /// A piece of code, and the variables that all pieces share: what the runtime wants back after
-/// the original loop, the address of the window's token, and the receipt for counts.
-fn piece(name: &str) -> (Builder, [Var; 3]) {
+/// the original loop, the address of the window's token, the receipt for counts, and the record of
+/// the loop before it and of this loop, if they wait.
+fn piece(name: &str) -> (Builder, [Var; 5]) {
     let b = Builder::new(name);
-    let shared = [Ty::WORD, Ty::Ptr, Ty::WORD].map(|ty| b.declare(ty));
+    let shared = [Ty::WORD, Ty::Ptr, Ty::WORD, Ty::WORD, Ty::WORD].map(|ty| b.declare(ty));
     (b, shared)
 }
 
@@ -50,9 +52,9 @@ pub fn place(
     context: &Context,
     alone: Option<Alone>,
 ) -> [Code; 4] {
-    let (forget, [.., receipt]) = piece("forget");
+    let (forget, [_, _, receipt, ..]) = piece("forget");
     forget.set(receipt, forget.word(0));
-    let (window, [_, token, _]) = piece("window");
+    let (window, [_, token, ..]) = piece("window");
     window.write(window.get(token), 0, window.word(0));
     let (after, [ticket, ..]) = piece("after");
     if alone.is_none() {
@@ -125,16 +127,41 @@ impl Site<'_> {
         })
     }
 
+    /// Whether so many iterations can follow as many of the loop's leaders, chunk by chunk.
+    fn may_follow(&mut self, count: Reg) -> Reg {
+        let (b, plan) = (self.b, self.plan);
+        plan.chain.tests.iter().fold(b.truth(true), |all, pair| {
+            let starts = pair
+                .walks
+                .each_ref()
+                .map(|walk| b.poly(&walk.start, |value| self.value(value)));
+            let [first, second] = [0, 1].map(|side| {
+                let (start, walk) = (starts[side], &pair.walks[side]);
+                let end = b.add(start, b.mul(b.sub(count, 1), walk.stride));
+                Range {
+                    lo: b.min(start, end),
+                    hi: b.add(b.max(start, end), walk.size),
+                }
+            });
+            let shares = b.and(
+                b.truth(pair.may_share),
+                b.cmp(starts[0], Pred::Eq, starts[1]),
+            );
+            b.and(all, b.or(shares, first.is_apart(b, second)))
+        })
+    }
+
     fn dispatch(
         mut self,
         layout: &Layout,
         context: &Context,
         alone: Option<Alone>,
-        [ticket, token, receipt]: [Var; 3],
+        [ticket, token, receipt, leader, waits]: [Var; 5],
     ) {
         let Site { b, g, plan, .. } = self;
         let (nest, original) = (&plan.nest, b.label());
         b.set(ticket, b.word(0));
+        b.set(waits, b.word(0));
         // What was hoisted may be safe to work out only if these hold.
         for &check in &nest.entry_checks {
             let holds = self.value(check);
@@ -194,6 +221,12 @@ impl Site<'_> {
                 } else {
                     b.convert(b.word(0), Ty::Ptr, Sign::Signed)
                 };
+                if plan.chain.leader.is_some() {
+                    let may_follow = self.may_follow(count);
+                    b.when(b.not(may_follow), || catch_up(b, leader));
+                    b.write(whole, LEADER_SLOT as Slot, b.get(leader));
+                    b.set(leader, b.word(0));
+                }
                 if let Some(Counts { origin, reset, .. }) = plan.counts {
                     b.write(whole, ORIGIN_SLOT as Slot, self.value(origin));
                     b.write(
@@ -214,6 +247,9 @@ impl Site<'_> {
                     b.emit(Action::Runtime("compass_dispatch"), Ty::WORD, &args),
                 );
                 b.leave_if(b.cmp(b.get(ticket), Pred::Ne, DONE as i64), original);
+                if plan.chain.leads {
+                    b.set(waits, b.read(Ty::WORD, whole, WAITS_SLOT as Slot));
+                }
                 if plan.counts.is_some_and(|counts| counts.reset.is_none()) {
                     b.set(receipt, b.read(Ty::WORD, whole, RECEIPT_SLOT as Slot));
                 }
@@ -228,6 +264,9 @@ impl Site<'_> {
             });
         b.end(End::Skip(results.collect()));
         b.go_on_at(original);
+        if plan.chain.leader.is_some() {
+            catch_up(b, leader);
+        }
         if plan
             .window
             .as_ref()
@@ -236,6 +275,18 @@ impl Site<'_> {
             b.write(b.get(token), 0, b.word(0));
         }
     }
+}
+
+/// Runs the loops that wait for this one, if any do.
+fn catch_up(b: &Builder, leader: Var) {
+    b.seldom(b.cmp(b.get(leader), Pred::Ne, 0), || {
+        b.emit(
+            Action::Runtime("compass_catch_up"),
+            Ty::Void,
+            &[b.get(leader)],
+        );
+        b.set(leader, b.word(0));
+    });
 }
 
 fn run_alone(

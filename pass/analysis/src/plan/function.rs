@@ -119,6 +119,7 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
     }
     if options.threads {
         counts::hand_over(g, host, &mut decisions);
+        chains::link(g, host, &mut decisions);
     }
     decisions
 }

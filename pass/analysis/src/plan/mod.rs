@@ -4,6 +4,7 @@
 
 mod apart;
 mod bands;
+mod chains;
 mod conflicts;
 mod copies;
 mod counts;
@@ -30,6 +31,7 @@ mod watch;
 mod window;
 
 pub use bands::Bands;
+pub use chains::Chain;
 pub use counts::Counts;
 pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
@@ -199,6 +201,9 @@ pub struct Plan {
     pub inputs: Option<Trace>,
     pub window: Option<Window>,
     pub counts: Option<Counts>,
+    pub chain: Chain,
+    /// Every load that a guard or an inspector makes.
+    pub inspected: BTreeSet<Value>,
     pub facts: Vec<FactId>,
     pub audit: Option<Trace>,
     /// The largest index array that guards read, by name, or nothing.

@@ -245,6 +245,8 @@ fn finish(
         inputs,
         window,
         counts: None,
+        chain: Chain::default(),
+        inspected,
         facts,
         audit,
         scanned,

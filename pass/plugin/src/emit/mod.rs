@@ -67,6 +67,7 @@ fn constant(module: Module, links: &Links, word: &Word) -> Val {
 /// Where a loop's pieces go. Placing a piece moves a terminator, but leaves it at the end of a
 /// block with the same role.
 pub struct Site<'a> {
+    plan: &'a Plan,
     code: &'a Outlined,
     links: Links,
     start: Option<Location>,
@@ -75,15 +76,14 @@ pub struct Site<'a> {
     latch: Val,
     resets: Vec<Val>,
     exit: Bb,
-    /// The loop whose receipt for counts it uses, and the terminator before which that is forgotten.
-    giver: Loop,
+    /// The terminator before which its receipt for counts is forgotten.
     forget: Option<Val>,
 }
 
 impl<'a> Site<'a> {
     pub fn new(
         g: &Graph,
-        plan: &Plan,
+        plan: &'a Plan,
         start: Option<Location>,
         code: &'a Outlined,
         links: Links,
@@ -104,7 +104,7 @@ impl<'a> Site<'a> {
             latch: end(source.latch),
             resets,
             exit: block(g, plan.nest.end),
-            giver: plan.counts.map_or(plan.nest.source, |counts| counts.giver),
+            plan,
             forget: plan.counts.and_then(|counts| counts.reset).map(end),
         }
     }
@@ -130,20 +130,43 @@ impl<'a> Site<'a> {
     }
 }
 
+/// Drops each loop that would wait for one which could not be emitted.
+pub fn drop_stranded(sites: &mut Vec<Site>) {
+    let is_stranded = |own: &Site, all: &[Site]| {
+        own.plan.chain.leads
+            && all
+                .iter()
+                .all(|other| other.plan.chain.leader != Some(own.plan.nest.source))
+    };
+    while let Some(at) = sites.iter().position(|own| is_stranded(own, sites)) {
+        sites.remove(at);
+    }
+}
+
 /// Places the pieces of a function's loops.
 pub fn place(module: Module, function: Function, g: &Graph, sites: &[Site]) {
     let b = Builder::new(module);
     b.before(function.insts().next().expect("it has a body"));
-    let (mut variables, mut receipts) = (Vec::new(), FxHashMap::default());
+    let mut variables = Vec::new();
+    let mut variable = |ty: Ty, first: Val| {
+        let own = b.variable(module.ty(ty));
+        b.store(own, first, 8, false);
+        variables.push(own);
+        own
+    };
+    // By loop: its receipt for counts, and its handle while it waits.
+    let mut words = FxHashMap::default();
     let share = |site: &Site| {
-        let [ticket, token] = [Ty::WORD, Ty::Ptr].map(|ty| b.variable(module.ty(ty)));
-        b.store(token, b.stack(8, 8), 8, false);
-        variables.extend([ticket, token]);
-        let receipt = receipts.entry(site.giver).or_insert_with(|| {
-            variables.push(b.variable(module.ty(Ty::WORD)));
-            variables[variables.len() - 1]
-        });
-        [ticket, token, *receipt]
+        let (zero, plan) = (module.int(64, 0), site.plan);
+        let (ticket, token) = (variable(Ty::WORD, zero), variable(Ty::Ptr, b.stack(8, 8)));
+        let mut of = |other: Option<Loop>| {
+            *words
+                .entry(other.unwrap_or(plan.nest.source))
+                .or_insert_with(|| [(); 2].map(|()| variable(Ty::WORD, zero)))
+        };
+        let [receipt, _] = of(plan.counts.map(|counts| counts.giver));
+        let ([_, leader], [_, waits]) = (of(plan.chain.leader), of(None));
+        [ticket, token, receipt, leader, waits]
     };
     let shared: Vec<_> = sites.iter().map(share).collect();
 

@@ -135,6 +135,7 @@ impl Pass<'_> {
             }
             self.remarks.tell(function, start, report);
         }
+        emit::drop_stranded(&mut sites);
         if !sites.is_empty() {
             let dispatched = planned.loops.iter().filter(|(_, code)| code.is_some());
             let inside: FxHashSet<_> = dispatched
