@@ -267,9 +267,9 @@ impl Size {
         let hopeless =
             rival.is_some_and(|rival| own > 2 * rival) && taken > TRIAL_TIME && !prepared;
         // Its first calls also try its bodies, so a way that is just behind may yet win.
-let is_close = rival.is_some_and(|rival| (rival..rival + rival / 4).contains(&own));
-let is_warm = calls >= 2 + u32::from(prepared) && !is_close;
-let enough = calls >= TRIAL_CALLS || total >= TRIAL_TIME && (choice.is_none() || is_warm);
+        let is_close = rival.is_some_and(|rival| (rival..rival + rival / 4).contains(&own));
+        let is_warm = calls >= 2 + u32::from(prepared) && !is_close;
+        let enough = calls >= TRIAL_CALLS || total >= TRIAL_TIME && (choice.is_none() || is_warm);
         self.trial = Some((choice, calls, total));
         if !enough && !hopeless {
             return;

@@ -19,6 +19,8 @@ const MAX_STEPS: i64 = 1 << 46;
 const MAX_PRODUCT: i64 = 1 << 59;
 /// A constant factor whose product with a count or a narrow index is below `MAX_PRODUCT`.
 const SMALL_FACTOR: u64 = 1 << 13;
+/// A scan goes along so many parts of its run at once, as one stream leaves memory half idle.
+const STREAMS: i64 = 4;
 
 /// The addresses `lo..hi`.
 #[derive(Clone, Copy)]
@@ -209,9 +211,16 @@ pub fn each_element(
     body: impl Fn(Reg, Reg),
 ) {
     let walk = |stride: Reg| {
-        b.each(b.word(0), count, 1, Hints::default(), |at| {
-            body(b.offset(start, b.mul(at, stride)), stride)
-        })
+        b.each(
+            b.word(0),
+            count,
+            1,
+            Hints {
+                rolled: true,
+                ..Hints::default()
+            },
+            |at| body(b.offset(start, b.mul(at, stride)), stride),
+        )
     };
     if stride.0.as_constant().is_some() {
         return walk(stride.1);
@@ -369,16 +378,27 @@ fn extremes(b: &Builder, gather: &Gather, bits: u32, [start, count, stride]: [Re
     } else {
         [Bin::UMin, Bin::UMax]
     };
+    // The parts may overlap, and the last ends where the run does.
+    let length = b.bin(
+        Bin::LShr,
+        b.add(count, STREAMS - 1),
+        i64::from(STREAMS.ilog2()),
+    );
+    let parts =
+        (0..STREAMS).map(|part| b.mul(b.min(b.mul(length, part), b.sub(count, length)), stride));
+    let parts: Vec<_> = parts.collect();
     each_element(
         b,
         start,
-        count,
+        length,
         (apart, stride),
         (bits / 8).into(),
         |address, _| {
-            let index = b.load(Ty::Int(bits), address);
-            b.update(least, min, index);
-            b.update(greatest, max, index);
+            for &part in &parts {
+                let index = b.load(Ty::Int(bits), b.offset(address, part));
+                b.update(least, min, index);
+                b.update(greatest, max, index);
+            }
         },
     );
     [least, greatest].map(|end| b.convert(b.get(end), Ty::WORD, sign))
