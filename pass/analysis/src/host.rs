@@ -25,6 +25,9 @@ pub trait Host {
     /// If the value is the start of an allocation: its bytes, to be multiplied by these operands.
     fn allocation(&self, value: Handle) -> Option<(u64, Vec<usize>)>;
 
+    /// Whether the value is the start of an allocation that comes filled with zeroes.
+    fn is_zeroed(&self, value: Handle) -> bool;
+
     /// The name that the source gives a value, or the function that a call calls.
     fn name(&self, value: Handle) -> Option<String>;
 

@@ -35,6 +35,8 @@ pub enum Obstacle {
     Recurrence(Value),
     #[error("a floating-point sum must keep its order, and little work feeds it")]
     OrderedSum(Value),
+    #[error("which zero fmin or fmax returns depends on how a loop is unrolled")]
+    Zeros(Value),
     #[error("every iteration writes the same memory")]
     SamePlace(Value, Value),
     #[error("each iteration touches memory that a nearby iteration writes")]

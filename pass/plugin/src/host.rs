@@ -219,6 +219,12 @@ impl Host for FunctionHost {
         }
     }
 
+    fn is_zeroed(&self, value: Handle) -> bool {
+        Val::of(value)
+            .callee()
+            .is_some_and(|callee| !callee.has_body() && callee.name() == "calloc")
+    }
+
     fn name(&self, value: Handle) -> Option<String> {
         let val = Val::of(value);
         let variable = Some(val.variable()).filter(|name| !name.is_empty());

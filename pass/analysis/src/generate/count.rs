@@ -24,6 +24,7 @@ pub fn try_sweep(c: &mut Copier, slice: &Slice, private: &Redirect) -> Option<()
         first,
         end,
         address,
+        sign,
     } = &own.limit
     else {
         return None;
@@ -38,7 +39,7 @@ pub fn try_sweep(c: &mut Copier, slice: &Slice, private: &Redirect) -> Option<()
     c.map.insert(g[top].counter, b.sub(c.params.lo, 1));
     let (pointers, rows) = (c.poly(address), b.sub(c.params.hi, c.params.lo));
     b.when(
-        are_ordered(b, pointers, rows, bytes, Pred::Le(end.sign())),
+        are_ordered(b, pointers, rows, bytes, Pred::Le(*sign)),
         || {
             let [from, until] = [b.word(0), rows].map(|row| {
                 let pointer = b.load(

@@ -48,6 +48,7 @@ impl Prefetches {
                     first,
                     end,
                     address,
+                    ..
                 } => {
                     let end = b.convert(
                         b.load(g[end.value].ty, c.poly(address)),

@@ -271,7 +271,7 @@ impl Op {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// No signed wrap. On an `Index`: it stays inside its object.
         const NSW = 1;
         const NUW = 1 << 1;
@@ -287,6 +287,8 @@ bitflags::bitflags! {
         const WRITES = 1 << 6;
         /// Float arithmetic that the user lets the compiler reorder.
         const LOOSE = 1 << 7;
+        /// A constant that is a floating-point zero, of either sign.
+        const ZERO = 1 << 8;
     }
 }
 

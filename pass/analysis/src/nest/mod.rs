@@ -11,6 +11,7 @@ mod copy;
 mod locals;
 mod normalise;
 mod phis;
+mod zeros;
 
 pub use access::{Access, Size};
 
@@ -297,6 +298,7 @@ fn admit(g: &Graph, source: Loop) -> Result<(), Obstacle> {
             Op::Unknown(why) => return Err(Obstacle::Opaque(inst, why)),
             Op::Promise { .. } => return Err(Obstacle::Opaque(inst, Opaque::Call)),
             Op::Stack { .. } => return Err(Obstacle::Opaque(inst, Opaque::Other)),
+            _ if zeros::is_fickle(g, source, inst) => return Err(Obstacle::Zeros(inst)),
             Op::Errno => return Err(Obstacle::Errno(inst)),
             Op::Load { .. } | Op::Store { .. }
                 if g[crate::memory::object(g, g[inst].args[0])].op == Op::Errno =>

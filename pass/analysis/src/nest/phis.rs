@@ -215,16 +215,11 @@ impl Round<'_> {
                 .iter()
                 .all(|&arg| g[arg].op.is_load() && is_there(arg) && is_mapped(arg));
         // LLVM knows the first element of a fresh `calloc`, and the loop reads the second.
-        let is_allocation = |start: Value| {
-            g[start]
-                .origin
-                .and_then(|own| self.host.allocation(own))
-                .is_some()
-        };
+        let is_zeroed = |start: Value| g[start].origin.is_some_and(|own| self.host.is_zeroed(own));
         let is_first = g.as_int(value).is_some()
             && place
                 .pointer(g)
-                .is_some_and(|(start, offset)| offset.is_zero() && is_allocation(start));
+                .is_some_and(|(start, offset)| offset.is_zero() && is_zeroed(start));
         let read_anyway = (is_first || self.place(like).as_ref() == Some(place))
             && g.always_runs(g.block_of(like), self.nest.top)
             && self.is_settled(like, self.nest.top);

@@ -79,6 +79,8 @@ pub enum Limit {
         first: Poly,
         end: Leaf,
         address: Poly,
+        /// How a row's ends are compared.
+        sign: Sign,
     },
 }
 
@@ -206,14 +208,14 @@ fn rows(g: &Graph, nest: &Nest, of: Loop, start: &Poly, width: i64) -> Option<Li
     let Op::Cmp(pred) = g[condition].op else {
         return None;
     };
-    let (low, high) = match (
+    let (low, high, sign) = match (
         if enters_on { pred } else { pred.negated() },
         &g[condition].args[..],
     ) {
         (Pred::Lt(sign), &[low, high]) | (Pred::Gt(sign), &[high, low])
             if sign == begin.sign() || g[low].ty == Ty::WORD =>
         {
-            (low, high)
+            (low, high, sign)
         }
         _ => return None,
     };
@@ -234,5 +236,6 @@ fn rows(g: &Graph, nest: &Nest, of: Loop, start: &Poly, width: i64) -> Option<Li
         first,
         end,
         address,
+        sign,
     })
 }

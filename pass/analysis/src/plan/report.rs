@@ -278,6 +278,10 @@ fn explain(names: Names, obstacle: &Obstacle) -> (Vec<Note>, Vec<String>) {
             carries(phi),
             "if the order of the sum does not matter, -ffast-math lets LLVM vectorise it",
         ),
+        Obstacle::Zeros(step) => (
+            vec![names.note("used".into(), step)],
+            "start from the first element or a constant other than zero, or use a comparison",
+        ),
         Obstacle::SamePlace(write, other) => (
             pair(write, other),
             "give each iteration its own elements, or write all of a work array before reading it",

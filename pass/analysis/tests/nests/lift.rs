@@ -21,6 +21,10 @@ impl Host for TwoArrays {
         false
     }
 
+    fn is_zeroed(&self, _: Handle) -> bool {
+        false
+    }
+
     fn allocation(&self, _: Handle) -> Option<(u64, Vec<usize>)> {
         None
     }

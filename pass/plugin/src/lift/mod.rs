@@ -151,6 +151,7 @@ impl Lifter {
         let ty = self.ty(val.ty()).unwrap_or(Ty::Void);
         let mut flags = Flags::LIFTED;
         flags.set(Flags::NNEG, val.is_zero());
+        flags.set(Flags::ZERO, val.is_float_zero());
         self.g.add_value(Inst {
             op,
             ty,

@@ -140,6 +140,13 @@ impl Val {
         unsafe { LLVMIsNull(self.0) != 0 }
     }
 
+    /// Whether it is a floating-point zero of either sign.
+    pub fn is_float_zero(self) -> bool {
+        unsafe {
+            !LLVMIsAConstantFP(self.0).is_null() && LLVMConstRealGetDouble(self.0, &mut 0) == 0.0
+        }
+    }
+
     pub fn as_function(self) -> Option<Function> {
         Val::new(unsafe { LLVMIsAFunction(self.0) }).map(Function)
     }
