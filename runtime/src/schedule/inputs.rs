@@ -1,6 +1,6 @@
 //! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{Allowance, push};
+use super::{Allowance, filled, push};
 use crate::execute::part;
 use crate::generated::{Bytes, Call, Records, Span, Touch};
 use crate::profile::{self, Phase};
@@ -17,7 +17,7 @@ const LEAST_ITERATIONS: usize = 4096;
 const MAX_GAP: u64 = 8;
 /// Rows that are read again and again are found in a table with this many bits of address, by a
 /// multiple of where they end.
-const RECENT_BITS: u32 = 8;
+const RECENT_BITS: u32 = 11;
 const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// For each load, the spans that it reads and those just before do not. A load's addresses depend
@@ -31,18 +31,21 @@ impl Inputs {
         let parts = dispatch::threads().min(count / LEAST_ITERATIONS).max(1);
         let parts = team::in_parts(parts, |own| {
             let Range { start, end } = part(count, own, parts);
-            let (mut loads, mut fine) = (Vec::new(), Some(()));
+            let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
+            let mut recent = filled::<(Span, u64)>(1 << RECENT_BITS)?;
             let mut note = |&Touch { span, tag, .. }: &Touch| {
-                if loads.len() <= tag as usize {
-                    let recent = [Span::default(); 1 << RECENT_BITS];
-                    loads.resize(tag as usize + 1, (Vec::new(), recent));
+                let slot = (span.end ^ tag << 48).wrapping_mul(SCATTER) >> (64 - RECENT_BITS);
+                let (known, known_tag) = &mut recent[slot as usize];
+                if *known_tag == tag && known.covers(span) {
+                    return;
                 }
-                let (own, recent) = &mut loads[tag as usize];
-                let recent =
-                    &mut recent[(span.end.wrapping_mul(SCATTER) >> (64 - RECENT_BITS)) as usize];
-                if !recent.covers(span) && !own.last_mut().is_some_and(|last| join(last, span)) {
+                (*known, *known_tag) = (span, tag);
+                if loads.len() <= tag as usize {
+                    loads.resize(tag as usize + 1, Vec::new());
+                }
+                let own = &mut loads[tag as usize];
+                if !own.last_mut().is_some_and(|last| join(last, span)) {
                     fine = fine.and(push(own, span));
-                    *recent = span;
                 }
             };
             call.trace(
@@ -54,7 +57,7 @@ impl Inputs {
             fine.map(|()| loads)
         })?;
         let mut loads = vec![Vec::new(); parts.iter().map(Vec::len).max()?];
-        for (all, (own, _)) in parts.into_iter().flat_map(|own| (0..).zip(own)) {
+        for (all, own) in parts.into_iter().flat_map(|own| (0..).zip(own)) {
             let all: &mut Vec<Span> = &mut loads[all];
             all.try_reserve(own.len()).ok()?;
             all.extend(own);
