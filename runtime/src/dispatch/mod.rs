@@ -70,7 +70,7 @@ pub(crate) fn threads() -> usize {
 /// result is not 0.
 pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
     let link = Link::new(call);
-    let ticket = attempt(call, weight, window, &link);
+    let ticket = enter(call, weight, window, &link);
     link.catch_up();
     if call.of.leads != 0 && !link.is_used() {
         call.whole.set(WAITS_SLOT as u64, 0);
@@ -78,7 +78,7 @@ pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
     ticket
 }
 
-fn attempt(call: Call, weight: u64, window: Option<&mut u64>, link: &Link) -> u64 {
+fn enter(call: Call, weight: u64, window: Option<&mut u64>, link: &Link) -> u64 {
     if INSIDE.replace(true) {
         return 0;
     }

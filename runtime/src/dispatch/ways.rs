@@ -133,15 +133,12 @@ impl Inner {
             let chains = plan.kind() == Kind::Independent
                 && self.calls % 2 == 1
                 && settings::get().mode != Mode::Verify;
-            if !chains {
-                link.catch_up();
-            }
             if attempt(
                 job,
                 way,
                 entry,
                 &mut self.workspace,
-                chains.then_some(link),
+                link.offer(chains),
                 errno,
             )
             .is_ok()
@@ -222,7 +219,8 @@ impl Inner {
                 && !way.alone
                 && chooser.has_chosen(plan)
                 && !profile::enabled();
-            if !chains && link.catch_up() {
+            let (had_leader, offered) = (link.has_leader(), link.offer(chains));
+            if had_leader {
                 now = os::now();
             }
             let job = Job {
@@ -235,16 +233,7 @@ impl Inner {
             };
             let result =
                 guard::is_worth_trying(job, way.plan, standing, calls, entry, &mut self.workspace)
-                    .and_then(|()| {
-                        attempt(
-                            job,
-                            way,
-                            entry,
-                            &mut self.workspace,
-                            chains.then_some(link),
-                            errno,
-                        )
-                    });
+                    .and_then(|()| attempt(job, way, entry, &mut self.workspace, offered, errno));
             if link.is_used() {
                 return DONE;
             }
@@ -257,7 +246,8 @@ impl Inner {
             }
             tried.push(way);
         }
-        if link.catch_up() {
+        if link.has_leader() {
+            link.catch_up();
             now = os::now();
         }
         self.history

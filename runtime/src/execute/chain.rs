@@ -53,14 +53,26 @@ impl Link {
         link
     }
 
-    /// Runs the calls that wait, on their own. Returns whether there were any.
-    pub fn catch_up(&self) -> bool {
-        self.leader.take().map(catch_up).is_some()
+    /// Runs the calls that wait, on their own.
+    pub fn catch_up(&self) {
+        self.leader.take().into_iter().for_each(catch_up);
+    }
+
+    /// Itself if the call may be part of a chain. Otherwise the calls that wait catch up.
+    pub fn offer(&self, may_chain: bool) -> Option<&Link> {
+        if !may_chain {
+            self.catch_up();
+        }
+        may_chain.then_some(self)
+    }
+
+    pub fn has_leader(&self) -> bool {
+        self.leader.get().is_some()
     }
 
     /// The calls that wait, which are now the caller's to run in so many chunks, or to wait with.
     pub(super) fn take(&self, waits: bool, chunks: usize) -> Option<&'static Waiting> {
-        self.is_used.set(waits || self.leader.get().is_some());
+        self.is_used.set(waits || self.has_leader());
         if !waits
             && self
                 .leader

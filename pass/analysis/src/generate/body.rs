@@ -13,7 +13,6 @@ use super::{Layout, bands, count, jam, lanes, pairs, panels, sandbox, watch};
 use crate::carried::{Carry, identity};
 use crate::code::*;
 use crate::model::*;
-
 use crate::plan::{Helper, Strategy};
 use crate::slice::Slice;
 use crate::span::Place;
@@ -83,10 +82,7 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        if matches!(
-            self.variant.tuning,
-            Tuning::Streams | Tuning::Bands | Tuning::Prefetch
-        ) {
+        if self.variant.tuning.has_streams() {
             prefetch::streams(c, of);
         }
         if let Some(mask) = &self.mask {
@@ -153,10 +149,8 @@ impl Hooks for Body<'_> {
                 || parallel && plan.is_order_fragile(g),
             rolled: skips
                 || rest
-                || matches!(
-                    self.variant.tuning,
-                    Tuning::Rolled | Tuning::Streams | Tuning::Bands | Tuning::Prefetch
-                ) && is_row(g, plan, of),
+                || (self.variant.tuning == Tuning::Rolled || self.variant.tuning.has_streams())
+                    && is_row(g, plan, of),
         }
     }
 }

@@ -59,62 +59,14 @@ pub struct Variant {
 impl Variant {
     /// The bodies that are worth timing, the plainest first. There are at most four.
     pub fn all(g: &Graph, plan: &Plan, strategy: &Strategy) -> Vec<Variant> {
-        let (top, rewrites) = (plan.nest.top, &plan.rewrites);
+        let top = plan.nest.top;
         let memory = match strategy.kind {
             Kind::Private => Memory::Private,
             Kind::Sandboxed => Memory::Sandbox,
             _ => Memory::Shared,
         };
         let free = strategy.kind == Kind::Independent;
-        // A merge and lanes write their iterations themselves, without notes or tests.
-        let is_bare =
-            memory == Memory::Shared && !matches!(strategy.kind, Kind::Streamed | Kind::Watched);
-
-        let lanes = rewrites
-            .lanes
-            .iter()
-            .filter(|&(&of, _)| is_bare && (free || of != top));
-        let has_rows = g
-            .family(top)
-            .into_iter()
-            .any(|of| of != top && is_row(g, plan, of));
-        let mut tunings = vec![Tuning::Plain];
-        if !rewrites.searches.is_empty() && is_bare {
-            tunings.push(Tuning::Merge);
-        } else if let Some(bits) = lanes.map(|(_, lanes)| lanes.bits).max() {
-            tunings.extend(
-                [Tuning::Lanes(512 / bits), Tuning::Lanes(1024 / bits)]
-                    .into_iter()
-                    .take(if bits == 64 { 2 } else { 1 }),
-            );
-        } else if is_bare
-            && rewrites
-                .ragged
-                .keys()
-                .any(|&of| free || g[of].parent != Some(top))
-        {
-            tunings.extend([Tuning::Ragged(256), Tuning::Ragged(512)]);
-        } else if is_bare && !rewrites.jams.is_empty() {
-            tunings.push(Tuning::Jam);
-            tunings.extend(match rewrites.panels {
-                Some(_) if free => Some(Tuning::Panels),
-                _ => (!rewrites.tiles.is_empty()).then_some(Tuning::Tiles),
-            });
-        } else if memory != Memory::Sandbox {
-            tunings.extend(has_rows.then_some(Tuning::Rolled));
-            tunings.extend(match &rewrites.bands {
-                Some(bands) if bands.suit(g, strategy) => Some(Tuning::Bands),
-                _ => (!rewrites.streams.is_empty()).then_some(Tuning::Streams),
-            });
-            let mut prefetches = rewrites.prefetches.iter();
-            tunings.extend(match strategy.kind {
-                Kind::Wavefront if rewrites.pairs.is_some() => Some(Tuning::Pairs),
-                Kind::Watched => None,
-                _ => prefetches
-                    .any(|own| own.is_by_cursor() == (memory == Memory::Private))
-                    .then_some(Tuning::Prefetch),
-            });
-        }
+        let mut tunings = Tuning::all(g, plan, strategy, memory);
         if strategy.kind == Kind::InOrder {
             // Nothing times its bodies.
             tunings = Vec::from_iter(tunings.into_iter().max_by_key(|tuning| tuning.promise()));
@@ -165,6 +117,66 @@ impl Variant {
 }
 
 impl Tuning {
+    /// The plain one, and those of the first kind of rewrite that the strategy can use.
+    fn all(g: &Graph, plan: &Plan, strategy: &Strategy, memory: Memory) -> Vec<Tuning> {
+        let (top, rewrites, free) = (
+            plan.nest.top,
+            &plan.rewrites,
+            strategy.kind == Kind::Independent,
+        );
+        // These rewrites write their iterations themselves, without notes or tests.
+        let is_bare =
+            memory == Memory::Shared && !matches!(strategy.kind, Kind::Streamed | Kind::Watched);
+        let lanes = rewrites.lanes.iter().filter(|&(&of, _)| free || of != top);
+        let is_ragged = rewrites
+            .ragged
+            .keys()
+            .any(|&of| free || g[of].parent != Some(top));
+        let others = match lanes.map(|(_, lanes)| lanes.bits).max() {
+            _ if memory == Memory::Sandbox => vec![],
+            _ if !is_bare => Tuning::for_rows(g, plan, strategy),
+            _ if !rewrites.searches.is_empty() => vec![Tuning::Merge],
+            Some(64) => vec![Tuning::Lanes(8), Tuning::Lanes(16)],
+            Some(bits) => vec![Tuning::Lanes(512 / bits)],
+            None if is_ragged => vec![Tuning::Ragged(256), Tuning::Ragged(512)],
+            None if free && rewrites.panels.is_some() => vec![Tuning::Jam, Tuning::Panels],
+            None if !rewrites.tiles.is_empty() => vec![Tuning::Jam, Tuning::Tiles],
+            None if !rewrites.jams.is_empty() => vec![Tuning::Jam],
+            None => Tuning::for_rows(g, plan, strategy),
+        };
+        [vec![Tuning::Plain], others].concat()
+    }
+
+    /// Those for sparse rows and indirect accesses with little arithmetic.
+    fn for_rows(g: &Graph, plan: &Plan, strategy: &Strategy) -> Vec<Tuning> {
+        let (top, rewrites) = (plan.nest.top, &plan.rewrites);
+        let has_rows = g
+            .family(top)
+            .into_iter()
+            .any(|of| of != top && is_row(g, plan, of));
+        let streams = match &rewrites.bands {
+            Some(bands) if bands.suit(g, strategy) => Some(Tuning::Bands),
+            _ => (!rewrites.streams.is_empty()).then_some(Tuning::Streams),
+        };
+        let mut prefetches = rewrites.prefetches.iter();
+        let last = match strategy.kind {
+            Kind::Wavefront if rewrites.pairs.is_some() => Some(Tuning::Pairs),
+            Kind::Watched => None,
+            kind => prefetches
+                .any(|own| own.is_by_cursor() == (kind == Kind::Private))
+                .then_some(Tuning::Prefetch),
+        };
+        [has_rows.then_some(Tuning::Rolled), streams, last]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Whether it leaves rows rolled, and prefetches their streams.
+    pub fn has_streams(self) -> bool {
+        matches!(self, Tuning::Streams | Tuning::Bands | Tuning::Prefetch)
+    }
+
     pub fn remark(self) -> Option<&'static str> {
         Some(match self {
             Tuning::Plain | Tuning::Rolled | Tuning::Streams => return None,

@@ -65,15 +65,6 @@ fn is_independent(plan: &Plan) -> bool {
         .any(|own| own.kind == Kind::Independent)
 }
 
-/// Whether a loop leaves nothing behind but what it stores.
-fn can_wait(g: &Graph, plan: &Plan) -> bool {
-    let nest = &plan.nest;
-    is_independent(plan)
-        && plan.carried.kinds.is_empty()
-        && g.insts(nest.top)
-            .all(|inst| g[inst].op != Op::Math && !nest.is_result(inst))
-}
-
 /// The blocks from the end of one loop to the start of another, if there is no other way in or out.
 fn gap(g: &Graph, first: &Plan, second: &Plan) -> Option<Vec<Block>> {
     let (end, mut blocks) = (first.nest.end, vec![g[second.nest.source].preheader]);
@@ -162,30 +153,23 @@ pub fn link(g: &Graph, host: &dyn Host, decisions: &mut [Decision]) {
     for pair in plans.windows(2) {
         let [(first, leader), (second, own)] = [pair[0], pair[1]];
         leaders.push(leader);
-        let may_link = leaders.len() <= MAX_LEADERS && can_wait(g, leader) && is_independent(own);
+        let may_link = leaders.len() <= MAX_LEADERS
+            && leader.only_writes(g)
+            && [leader, own].into_iter().all(is_independent);
         match may_link.then(|| tests(g, host, &leaders, own)).flatten() {
             Some(tests) => links.push(([first, second], leader.nest.source, tests)),
             None => leaders.clear(),
         }
     }
     for ([first, second], leader, tests) in links {
-        if let Ok(
-            [
-                Decision {
-                    plan: Some(earlier),
-                    ..
-                },
-                Decision {
-                    plan: Some(own),
-                    report,
-                    ..
-                },
-            ],
-        ) = decisions.get_disjoint_mut([first, second])
-        {
-            earlier.chain.leads = true;
-            (own.chain.leader, own.chain.tests) = (Some(leader), tests);
-            report.summary += "; it follows the loop before it with no join";
+        decisions[first]
+            .plan
+            .iter_mut()
+            .for_each(|plan| plan.chain.leads = true);
+        let Decision { plan, report, .. } = &mut decisions[second];
+        if let Some(Plan { chain, .. }) = plan {
+            (chain.leader, chain.tests) = (Some(leader), tests);
         }
+        report.summary += "; it follows the loop before it with no join";
     }
 }

@@ -221,6 +221,12 @@ impl Plan {
         self.guards.iter().flatten().chain(own)
     }
 
+    /// Whether the loop leaves nothing behind but what it writes.
+    fn only_writes(&self, g: &Graph) -> bool {
+        let is_seen = |inst: Value| g[inst].op == Op::Math || self.nest.is_result(inst);
+        self.carried.kinds.is_empty() && !g.insts(self.nest.top).any(is_seen)
+    }
+
     /// Whether a store and another access never meet in a guarded body.
     pub fn are_apart(&self, store: Value, other: Value) -> bool {
         let classes = self.classes.get(&store).zip(self.classes.get(&other));

@@ -15,20 +15,15 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// For a loop whose iterations have no effect but their stores.
     pub fn of(g: &Graph, plan: &Plan) -> Option<Pairs> {
         let (nest, top) = (&plan.nest, plan.nest.top);
-        let only_stores = plan.carried.kinds.is_empty()
-            && nest.locals.is_empty()
-            && g.insts(top)
-                .all(|inst| g[inst].op != Op::Math && !nest.is_result(inst));
         let is_row = |&of: &Loop| {
             let mut carried = g.phis(g[of].header);
             nest.exact_last(g, of).is_some() && carried.any(|phi| matches!(g[phi].ty, Ty::Float(_)))
         };
         let is_small = g.insts(top).count() <= MAX_PAIRED_INSTS
             && g[top].children.iter().all(|&of| g[of].children.is_empty());
-        (only_stores && is_small).then(|| Pairs {
+        (is_small && nest.locals.is_empty() && plan.only_writes(g)).then(|| Pairs {
             row: g[top].children.iter().copied().find(is_row),
         })
     }

@@ -62,9 +62,7 @@ impl Panels {
                 .condition()
                 .is_none_or(|by| !g.defines(of, by))
         };
-        let fits = plan.carried.kinds.is_empty()
-            && g.insts(top)
-                .all(|inst| g[inst].op != Op::Math && !nest.is_result(inst))
+        let fits = plan.only_writes(g)
             && nest.locals.is_empty()
             && nest.exact_last(g, of).is_some()
             && nest.accesses_in(g, top).all(fits_in)
