@@ -16,7 +16,9 @@ const LEAST_FOR_THREADS: u64 = 16 * MICROSECOND;
 const MOST_SHARE: u64 = 92;
 /// A call with a trial in sandboxes takes so many times the original loop's work.
 const TRIAL_WORK: u64 = 9;
-/// A rehearsal covers one part in so many of the iterations, if that makes at least so many.
+/// A call this long gets a rehearsal even if it has few iterations, as a time-step loop does.
+const LONG_CALL: u64 = 1000 * MICROSECOND;
+/// A rehearsal covers one part in so many of the iterations, and at least two.
 const REHEARSED_PART: u64 = 64;
 
 /// The check that failed, and the first iteration of the chunk in which it did.
@@ -220,15 +222,17 @@ pub fn is_worth_trying(
 /// Tries a strategy's guards on the first few iterations. Most that fail do so there, at a small
 /// part of the cost. Returns whether the strategy is still worth an attempt.
 fn rehearse(job: Job, number: usize, entry: &Entry, workspace: &mut Workspace) -> bool {
-    let (owned, count) = (
+    let (owned, part) = (
         job.plan.kind() == Kind::Owned,
         job.call.count / REHEARSED_PART,
     );
+    let is_long = job.time.is_some_and(|time| time >= LONG_CALL);
+    let (count, least) = (part.max(2), if is_long { 8 } else { 8 * REHEARSED_PART });
     let is_trial = job.plan.kind() == Kind::Sandboxed;
     let dear =
         is_trial || is_dear(job.plan.guard()) || job.call.of.guards().next().is_some_and(is_dear);
     if !dear
-        || count < REHEARSED_PART / 8
+        || job.call.count < least
         || entry.verdict(number).is_some()
         || job.plan.kind() == Kind::Wavefront
     {

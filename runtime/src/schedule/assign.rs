@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn the_planes_of_a_mesh_overlap() {
-        let graph = Graph::of(&mesh(32), 32 * 32 * 32, [2, 2], true).unwrap();
+        let graph = Graph::of(&mesh(32), 32 * 32 * 32, 2, true).unwrap();
         assert!(Assignment::new(&graph, 2).unwrap().speedup > 180);
     }
 
@@ -183,7 +183,7 @@ mod tests {
                         .collect()
                 ),
                 10_000,
-                [2, 2],
+                2,
                 true
             )
             .is_none()
@@ -215,7 +215,7 @@ mod tests {
                     })
                     .collect(),
             );
-            let graph = Graph::of(&rows, count as u32, [threads; 2], false).unwrap();
+            let graph = Graph::of(&rows, count as u32, threads, false).unwrap();
             let assignment = Assignment::new(&graph, threads).unwrap();
             // For each block, a bit for each block that is surely done before it.
             let mut done = vec![0u64; graph.blocks.len()];

@@ -22,8 +22,8 @@ const LOOKED_PART: u32 = 32;
 const LEAST_LOOKED: u32 = 2048;
 /// Where no dependence reaches further back than this, waits would cost more than they free.
 const LEAST_REACH: u32 = 32;
-/// Between two loose places there are this many blocks for each lane.
-const BLOCKS_PER_LANE: u32 = 4;
+/// Between two loose places there are this many blocks for each thread.
+const BLOCKS_PER_THREAD: u32 = 4;
 const BLOCK_LENGTH: Range<u32> = 8..4096;
 
 /// The most parts that are inspected at once. Each has tables of its own.
@@ -103,13 +103,7 @@ impl Part {
 }
 
 impl Graph {
-    /// Inspects on so many threads, and cuts blocks for so many lanes.
-    pub fn of(
-        tracer: &impl Tracer,
-        count: u32,
-        [threads, lanes]: [usize; 2],
-        must_pay: bool,
-    ) -> Option<Graph> {
+    pub fn of(tracer: &impl Tracer, count: u32, threads: usize, must_pay: bool) -> Option<Graph> {
         let looked = count.div_ceil(LOOKED_PART).max(LEAST_LOOKED.min(count / 8)) as usize;
         let (layout, mut furthest) = (
             Layout::new(
@@ -132,7 +126,7 @@ impl Graph {
         if must_pay && loose < LEAST_REACH {
             return None;
         }
-        let length = (loose / (BLOCKS_PER_LANE * lanes as u32)).clamp(
+        let length = (loose / (BLOCKS_PER_THREAD * threads as u32)).clamp(
             if must_pay { BLOCK_LENGTH.start } else { 1 },
             BLOCK_LENGTH.end,
         );

@@ -81,7 +81,7 @@ fn inspect(job: Job, records: &Records) -> Inspected {
     let graph = Graph::of(
         &walk::Program(job, records),
         count,
-        [job.threads, job.threads * job.plan.lanes()],
+        job.threads,
         job.time.is_some(),
     )?;
     profile::schedule_built(|| {

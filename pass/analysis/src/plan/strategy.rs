@@ -109,7 +109,8 @@ impl<'a> Planner<'a> {
                 .flat_map(Measure::scanned),
         );
         let simple = self.found.conflicts.is_empty() && reorder && !in_order;
-        let relaxed = if simple {
+        // Tiles need their arrays to be apart.
+        let relaxed = if simple && Jam::all(g, nest).is_empty() {
             self.overlaps.allow_lockstep(&mut self.checks, &inspected)
         } else {
             Vec::new()
