@@ -141,15 +141,14 @@ impl Nest {
             .filter(move |access| g.defines(of, access.inst))
     }
 
-    /// The fixed addresses that may be that of `errno`, if the nest calls libm.
+    /// The fixed addresses that may be that of `errno`, which the runtime and libm change.
     pub fn errno_suspects(&self, g: &Graph) -> Vec<Value> {
-        let sets = g.insts(self.top).any(|inst| g[inst].op == Op::Math);
         let is_suspect = |access: &&Access| {
             access.size == Size::Fixed(4)
                 && !g.defines(self.top, access.address)
                 && !access.is_declared(g)
         };
-        let suspects = self.accesses.iter().filter(|_| sets).filter(is_suspect);
+        let suspects = self.accesses.iter().filter(is_suspect);
         suspects.map(|access| access.address).collect()
     }
 

@@ -59,6 +59,16 @@ impl Walk {
     }
 }
 
+/// Whether a value from before a loop can be worked out again after it.
+fn is_lasting(g: &Graph, value: Value) -> bool {
+    let Inst {
+        op, args, flags, ..
+    } = &g[value];
+    matches!(op, Op::Int(_))
+        || flags.contains(Flags::LIFTED)
+        || op.is_pure() && flags.contains(Flags::SAFE) && args.iter().all(|&arg| is_lasting(g, arg))
+}
+
 fn is_independent(plan: &Plan) -> bool {
     plan.strategies
         .iter()
@@ -109,7 +119,7 @@ fn tests(g: &Graph, host: &dyn Host, leaders: &[&Plan], own: &Plan) -> Option<Ve
         earlier().flat_map(|first| own.nest.accesses.iter().map(move |second| (first, second)))
     {
         let walks = Walk::of(g, plan, first).zip(Walk::of(g, own, second));
-        // As within a loop, types are trusted only where a test would need a scan.
+        // A workspace may get another type in the later loop.
         let retypes = || {
             let (writer, inst) = g[second.inst].origin.zip(g[first.inst].origin)?;
             Some(host.may_retype(
@@ -121,11 +131,9 @@ fn tests(g: &Graph, host: &dyn Host, leaders: &[&Plan], own: &Plan) -> Option<Ve
                 None,
             ))
         };
-        if hits(first, second)
-            || hits(second, first)
-            || second.writes && walks.is_some() && retypes() != Some(false)
-        {
-            let (earlier, later) = walks?;
+        if hits(first, second) || hits(second, first) || second.writes && retypes() != Some(false) {
+            let (earlier, later) =
+                walks.filter(|(own, _)| own.start.values().all(|leaf| is_lasting(g, leaf)))?;
             let is_alike = earlier.stride == later.stride
                 && earlier.size.max(later.size) <= later.stride.abs();
             // A body may read an index in another iteration than the original does.
