@@ -37,10 +37,10 @@ KERNEL void listed(int n, const int *rows, const int *ptr, const int *col, const
   }
 }
 
-// Stretches of 50 rows have one length, from 2 to 7.
+// Stretches of 50 rows have one length, from 2 to 10. Some lengths have code of their own.
 SETUP static void diagonals(void) {
   for (int i = 0; i < N; i++) {
-    ptr[i + 1] = ptr[i] + 2 + i / 50 % 6;
+    ptr[i + 1] = ptr[i] + 2 + i / 50 % 9;
     for (int k = ptr[i]; k < ptr[i + 1]; k++)
       col[k] = i + 9 * (k - ptr[i]);
   }

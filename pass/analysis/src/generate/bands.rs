@@ -18,6 +18,8 @@ const PAUSE: i64 = 256;
 /// Shorter rows run alone. Those of a group but its last then have enough indices to check at once.
 const SHORTEST_ROW: u32 = 3;
 const INDICES_AT_ONCE: u32 = 8;
+/// The short rows of meshes in two and three dimensions get code of their own.
+const USUAL_LENGTHS: [i64; 3] = [5, 7, 9];
 
 /// Runs the chunk. The hooks see all but the steps that rows take together.
 pub fn run(c: &mut Copier, bands: &Bands, watches: &[Watch], hooks: &mut impl Hooks) {
@@ -86,7 +88,6 @@ fn group(
         lanes.push(c.map.clone());
     }
     let (length, starts) = shape.expect("there are lanes");
-    b.leave_if(b.not(are_shifted(c, bands, starts[0], length)), give_up);
 
     let wide = Widened::at_rows(g, &bands.path, &lanes);
     c.map = lanes[0].clone();
@@ -99,18 +100,24 @@ fn group(
         sums: bands.sums.iter().map(start).collect(),
         wide,
     };
-    let size = GROUP_BITS / bands.bits;
-    let whole = b.and(length, -i64::from(size));
-    b.each(b.word(0), whole, size.into(), Hints::AS_WRITTEN, |at| {
-        rows.steps(c, at, size)
-    });
-    b.each(
-        b.word(0),
-        b.and(length, i64::from(size - 1)),
-        1,
-        Hints::AS_WRITTEN,
-        |at| rows.steps(c, b.count(whole, at), 1),
-    );
+    let summed = b.label();
+    for known in USUAL_LENGTHS {
+        b.when(b.cmp(length, Pred::Eq, known), || {
+            rows.length = b.word(known);
+            rows.sum(
+                c,
+                give_up,
+                Hints {
+                    scalar: true,
+                    ..Hints::default()
+                },
+            );
+            b.leave(summed);
+        });
+    }
+    rows.length = length;
+    rows.sum(c, give_up, Hints::AS_WRITTEN);
+    b.fall_to(summed);
 
     let (latch, exit) = g
         .exits(row)
@@ -166,6 +173,24 @@ struct Rows<'p> {
 }
 
 impl Rows<'_> {
+    /// Takes all steps of every row, or gives up before the first.
+    fn sum(&mut self, c: &mut Copier, give_up: Label, hints: Hints) {
+        let (b, length, size) = (c.b, self.length, GROUP_BITS / self.bands.bits);
+        b.leave_if(
+            b.not(are_shifted(c, self.bands, self.starts[0], length)),
+            give_up,
+        );
+        let (whole, rest) = (
+            b.and(length, -i64::from(size)),
+            b.and(length, i64::from(size - 1)),
+        );
+        b.each(b.word(0), whole, size.into(), hints, |at| {
+            self.steps(c, at, size)
+        });
+        b.each(b.word(0), rest, 1, hints, |at| {
+            self.steps(c, b.count(whole, at), 1)
+        });
+    }
     /// Takes one step of every row, or as many as are transposed at once.
     fn steps(&mut self, c: &mut Copier, first: Reg, count: u32) {
         let (b, g, row) = (c.b, c.g, self.bands.row);
