@@ -36,7 +36,8 @@ def _header(b: Builder, begin: str, end: str, may_be_unequal: bool, every_one: b
     return Header(b.variable(type_), type_, begin, end, form, step)
 
 
-def outermost(b: Builder, size: int, body: Body) -> Lines:
+def outermost(b: Builder, size: int, body: Body, followers: list[Body]) -> Lines:
+    """The nest, and then a loop with the same bounds for each follower."""
     listed, end = gathered_list(b, size) if b.choose.chance("gathered", 6) else (None, BOUND)
     begin = "1" if b.choose.chance("from one", 10) else "0"
     header = _header(b, begin, end, may_be_unequal=begin == "0", every_one=False)
@@ -46,7 +47,12 @@ def outermost(b: Builder, size: int, body: Body) -> Lines:
         b.uses("last value")
         b.keep(header.counter, header.type)
     scope = Scope(own, own, size, integers=(counter,), may_skip=header.form != "while")
-    return b.syntax.loop(header, body(scope))
+    lines = b.syntax.loop(header, body(scope))
+    for follower in followers:
+        again = header._replace(counter=b.variable(header.type))
+        at = Int(again.counter, size - 1)
+        lines += b.syntax.loop(again, follower(replace(scope, own=at, row=at, integers=(at,))))
+    return lines
 
 
 def row_pointers(b: Builder, rows: int, mean: int, skew: int = 2, pattern: str = "ROWS") -> Array:

@@ -125,6 +125,18 @@ def transpose(b: Builder, scope: Scope) -> Lines:
     return over(b, scope, segment(b, scope), lambda inner: effects.cursor_scatter(b, inner))
 
 
+def next_stage(b: Builder, scope: Scope) -> Lines:
+    """Uses or changes what the loops before it did, mostly in the same iteration."""
+    b.uses("consecutive loops")
+    with b.choose.within("stage"):
+        known = [a for a in b.kernel.arrays if a.type.is_real and a.pattern == "RANDOM"]
+        at = scope.own.plus(ONE) if b.choose.chance("shifted", 20) else scope.own
+        other = b.real_element(b.choose.pick("other", known) if known else b.reals(), at)
+        written = [array for array in known if array.written]
+        target = b.choose.pick("target", [output(b), *written])
+        return b.syntax.add(b.real_element(target, scope.own), b.fed_back(other))
+
+
 ALONE: dict[Statement, int] = {
     banded_sum: 6,
     dense_product: 6,

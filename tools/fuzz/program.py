@@ -1,13 +1,14 @@
 """Whole programs, and batches of them in one source file."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .choices import Choices, Record
 from .driver import driver
-from .loops import outermost
+from .loops import Body, outermost
 from .model import DOUBLE, FLOAT, I32, Kernel, Lines, literal
-from .nests import alone
+from .nests import alone, next_stage
 from .statements import block
 from .syntax import NEST_BEGINS, NEST_ENDS, Header, Syntax, Wrapping
 from .values import Builder
@@ -56,7 +57,10 @@ def generate(source: int | Record, syntax: Syntax, finite: bool) -> Program:
     body = alone if choose.chance("alone", 30) else block
     b = Builder(choose, syntax, kernel, finite, wild, body is alone and choose.chance("tidy", 80))
     with choose.within("nest"):
-        kernel.nest = outermost(b, size, lambda scope: body(b, scope))
+        stages: list[Body] = [partial(next_stage, b)] * choose.weighted(
+            "stages", {0: 8, 1: 1, 2: 1}
+        )
+        kernel.nest = outermost(b, size, partial(body, b), stages)
     with choose.within("steps"):
         steps = _time_steps(b) if choose.chance("present", 25) else None
     passing = choose.weighted("passing", syntax.passings)
