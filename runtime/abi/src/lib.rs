@@ -27,8 +27,8 @@ pub const RECEIPT_SLOT: usize = 2;
 /// For a loop that leads a chain: once it is done, 0 or else a handle for its iterations, which
 /// then have still to run. Its context and record must stay as they are until they have.
 pub const WAITS_SLOT: usize = 3;
-/// For a loop that follows: 0, or such a handle. Those iterations have run when it returns, unless it
-/// waits too. Any other handle must go to `compass_catch_up`.
+/// For a loop that follows: 0, or such a handle. Those iterations have run when it returns, unless
+/// it waits too. Any other handle must go to `compass_catch_up`.
 pub const LEADER_SLOT: usize = 4;
 /// Where the runtime keeps what a handle stands for.
 pub const WAITING_SLOTS: core::ops::Range<usize> = 5..11;
@@ -205,8 +205,8 @@ pub struct Body {
     /// How likely it is to be the fastest. From [`PAYS_ALONE`] up, it should beat the original
     /// loop on one thread.
     pub promise: u64,
-    /// Nonzero if it also runs as many iterations from the one that `extra` points to, which must be
-    /// independent of its own. Only a wavefront's last body may, and not its only one.
+    /// Nonzero if it also runs as many iterations from the one that `extra` points to, which must
+    /// be independent of its own. Only a wavefront's last body may, and not its only one.
     pub paired: u64,
 }
 

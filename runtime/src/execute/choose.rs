@@ -14,7 +14,8 @@ const ROUNDS: u64 = 24;
 const FEW_ROUNDS: u64 = 3;
 /// The shares of a round add up to this.
 const WHOLE_SHARE: u64 = 1 << 12;
-/// The time between trials, at first and at most. The first often meets cold caches and fresh pages.
+/// The time between trials, at first and at most. The first often meets cold caches and fresh
+/// pages.
 const INTERVAL: std::ops::Range<u64> = 5 * MILLISECOND..10_000 * MILLISECOND;
 
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! Runs blocks of iterations by a schedule, each after those that it depends on.
 //!
-//! An iteration of a solve mostly waits for the arithmetic of the one before it. So where a loop has
-//! a body for pairs, each thread has two lanes of blocks, and runs them in step while both are ready.
+//! An iteration of a solve mostly waits for the arithmetic of the one before it. So where a loop
+//! has a body for pairs, each thread has two lanes of blocks, and runs them in step while both are
+//! ready.
 
 use super::{Counter, Job, Refusal, Totals, Worker, Workspace, fold, wait_until};
 use crate::dispatch::reuse::Entry;

@@ -102,8 +102,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// About how far back the nearest iteration is that wrote what this one uses, if any did. It stops
-    /// looking once that is less than `near`. This only guides where blocks end.
+    /// About how far back the nearest iteration is that wrote what this one uses, if any did. It
+    /// stops looking once that is less than `near`. This only guides where blocks end.
     #[inline(always)]
     pub fn reach(&mut self, touches: &[Touch], near: u32) -> Option<u32> {
         let (stamp, writers) = (touches[0].iteration as u32 + 1, self.writers.words());

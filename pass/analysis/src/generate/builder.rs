@@ -326,8 +326,9 @@ impl Builder {
         self.go_on_at(cycle.exit);
     }
 
-    /// Whether a test holds at each position below `length`. `fails` gives a vector of truths for so
-    /// many positions from one on. That is the first of `counts` that fits. One must, unless there are no positions.
+    /// Whether a test holds at each position below `length`. `fails` gives a vector of truths for
+    /// so many positions from one on. That is the first of `counts` that fits. One must, unless
+    /// there are no positions.
     pub fn holds_everywhere(
         &self,
         length: Reg,

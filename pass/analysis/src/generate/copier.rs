@@ -279,7 +279,8 @@ impl<'a> Copier<'a> {
     }
 
     /// Writes the start of a loop's iteration, along a path from its header. If the iteration would
-    /// leave the path, the code jumps to `astray`. Branches that meet again in the path are left out.
+    /// leave the path, the code jumps to `astray`. Branches that meet again in the path are left
+    /// out.
     pub fn approach(&mut self, count: Reg, path: &[Block], astray: Label, hooks: &mut impl Hooks) {
         let (b, g) = (self.b, self.g);
         self.start_at(g.headed_by(path[0]).expect("a header"), count);

@@ -33,8 +33,8 @@ impl Hooks for Hit {
     }
 }
 
-/// Runs all iterations of the loop around a search and returns [`FINISHED`], or runs none. `keys` is
-/// the address of the first key.
+/// Runs all iterations of the loop around a search and returns [`FINISHED`], or runs none. `keys`
+/// is the address of the first key.
 pub fn run(c: &mut Copier, search: Loop, keys: &Poly, is_strict: Reg) -> Reg {
     let (b, g, list) = (c.b, c.g, List::new(c, search));
     let (of, ty) = (

@@ -90,7 +90,8 @@ impl Prefetches {
         }
     }
 
-    /// Where the rows start that so many indices choose, from `skip` indices after the one at `own`.
+    /// Where the rows start that so many indices choose, from `skip` indices after the one at
+    /// `own`.
     pub fn rows(&self, c: &mut Copier, number: usize, own: Reg, skip: Reg, count: u32) -> Vec<Reg> {
         let prefetch = &c.plan.rewrites.prefetches[number];
         let row = |lane: u32| {

@@ -7,7 +7,8 @@ use crate::nest::Size;
 use crate::plan::Watch;
 use crate::span::Place;
 
-/// Gives up if a read that is due here meets what the loop writes. Each reaches `further` more bytes.
+/// Gives up if a read that is due here meets what the loop writes. Each reaches `further` more
+/// bytes.
 pub fn test(c: &mut Copier, watches: &[Watch], place: Place, further: i64) {
     let b = c.b;
     for Watch {

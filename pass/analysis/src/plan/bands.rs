@@ -1,7 +1,7 @@
 //! Sparse rows that lie along diagonals, as those of a mesh do.
 //!
-//! Where each of a few adjacent rows has the last one's indices plus one, they gather neighbours. The
-//! rows then run in step, one in each SIMD lane, with plain vector loads in place of gathers.
+//! Where each of a few adjacent rows has the last one's indices plus one, they gather neighbours.
+//! The rows then run in step, one in each SIMD lane, with plain vector loads in place of gathers.
 
 use super::rewrites::{approach, is_self_contained, steps_alike};
 use super::{Plan, Strategy, Watch};

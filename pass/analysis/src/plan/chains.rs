@@ -1,8 +1,8 @@
 //! Consecutive loops that need no join between them.
 //!
 //! A loop may put its iterations off if nothing can tell until the next loop starts. Each thread
-//! then runs a chunk of the first and the same chunk of the second in turn, while its data is in the
-//! cache. That is right if the two meet only within iterations of the same number.
+//! then runs a chunk of the first and the same chunk of the second in turn, while its data is in
+//! the cache. That is right if the two meet only within iterations of the same number.
 
 use super::{Decision, Plan};
 use crate::host::{Host, Touched};

@@ -11,8 +11,8 @@
 //! and stops as soon as a write meets something that it steers by.
 //!
 //! What is written through cursors is known only once they are counted, which is too late to vouch
-//! for the indices. Those are then *probed*: if all that an inspector loads is readable, stale values
-//! cannot harm it.
+//! for the indices. Those are then *probed*: if all that an inspector loads is readable, stale
+//! values cannot harm it.
 //!
 //! Rows that own their storage lie all over the heap, with other arrays between them. If their
 //! hull is in the way, a second fast guard tests them one by one against the other array's hull.

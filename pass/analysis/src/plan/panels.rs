@@ -76,7 +76,8 @@ impl Panels {
     }
 }
 
-/// The dominators of a loop's preheader, if any branches that meet again on the way pass no value on.
+/// The dominators of a loop's preheader, if any branches that meet again on the way pass no value
+/// on.
 fn way_to(g: &Graph, nest: &Nest, of: Loop) -> Option<Vec<Block>> {
     let mut path = vec![g[of].preheader];
     while path[0] != g[nest.top].header {
