@@ -20,8 +20,8 @@ struct Kept {
 static LAST: Mutex<(u64, Option<Kept>)> = Mutex::new((0, None));
 
 /// Keeps the parts' counts, and gives the call a receipt.
-pub(super) fn give(call: Call, copied: &Copied, ends: Vec<u64>) -> Option<()> {
-    let ([origin, _], length) = (call.counts?, copied.hull.len());
+pub(super) fn give(call: Call, copied: &Copied, ends: impl FnOnce() -> Vec<u64>) -> Option<()> {
+    let ([origin, _], length, ends) = (call.counts?, copied.hull.len(), ends());
     let counts = Bytes::zeroed(length * ends.len() as u64, 0)?;
     for part in 0..ends.len() {
         Span::new(counts.span().start + part as u64 * length, length)
@@ -42,8 +42,8 @@ pub(super) fn give(call: Call, copied: &Copied, ends: Vec<u64>) -> Option<()> {
 }
 
 /// Fills each part's copy with its counts, if the call has the receipt for those of the same parts.
-pub(super) fn take(call: Call, copied: &Copied, ends: &[u64]) -> Option<()> {
-    let [origin, receipt] = call.counts?;
+pub(super) fn take(call: Call, copied: &Copied, ends: impl FnOnce() -> Vec<u64>) -> Option<()> {
+    let ([origin, receipt], ends) = (call.counts?, ends());
     let is_due = |kept: &mut Kept| kept.receipt == receipt && kept.ends == ends;
     let kept = LAST.try_lock().ok()?.1.take_if(is_due)?;
     // Both hulls hold every counter that is stepped.

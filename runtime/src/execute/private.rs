@@ -93,7 +93,7 @@ pub(super) fn run(
                 )
             });
         };
-        match counts::take(call, &arrays[0], &ends()) {
+        match counts::take(call, &arrays[0], ends) {
             Some(()) => profile::guard_reused(),
             None => in_parts(&count),
         }
@@ -127,7 +127,7 @@ pub(super) fn run(
     with_role(Role::Cursor).for_each(|copied| cursors::finish(copied, job.threads));
     for copied in with_role(Role::Tally) {
         add_copies(copied, job.threads);
-        counts::give(call, copied, ends());
+        counts::give(call, copied, ends);
     }
     for (copied, own) in
         with_role(Role::Scratch).flat_map(|copied| (1..parts).map(move |own| (copied, own)))

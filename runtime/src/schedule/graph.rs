@@ -10,10 +10,8 @@ use super::push;
 use super::users::Users;
 use super::walk::{Tracer, Used, Walk};
 use crate::execute::part;
-
 use crate::profile;
 use crate::team::in_parts;
-
 use std::ops::Range;
 
 /// The first look covers one part in so many of the iterations.

@@ -67,10 +67,7 @@ pub struct Carried {
 
 impl Carried {
     pub fn find(g: &mut Graph, nest: &Nest) -> Result<Carried, Obstacle> {
-        let phis = g
-            .phis(g[nest.top].header)
-            .filter(|&phi| !nest.is_induction(g, phi));
-        let phis: Vec<_> = phis.collect();
+        let phis = Vec::from_iter(nest.carried_by(g, nest.top));
         let mut found = Carried::default();
         for &phi in &phis {
             let web = web(g, nest, phi, |_| true);

@@ -70,7 +70,7 @@ fn group(
             give_up,
             &mut WithoutWrites(hooks),
         );
-        let own = b.count(c.value(nest.trips[&row].last), 1);
+        let own = c.trips(row);
         let starts: Vec<_> = streams().map(|stream| c.poly(&stream.start)).collect();
         let (length, firsts) = shape.get_or_insert_with(|| {
             b.leave_if(b.cmp(own, Pred::SLT, i64::from(SHORTEST_ROW)), give_up);

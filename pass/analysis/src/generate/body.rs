@@ -95,10 +95,9 @@ impl Hooks for Body<'_> {
             return Some(done);
         }
         let (b, plan) = (c.b, c.plan);
-        let until = |c: &mut Copier| b.count(c.value(plan.nest.trips[&of].last), 1);
         let (until, done) = match self.variant.tuning {
             Tuning::Lanes(width) => {
-                let (lanes, until) = (plan.rewrites.lanes.get(&of)?, until(c));
+                let (lanes, until) = (plan.rewrites.lanes.get(&of)?, c.trips(of));
                 (
                     until,
                     lanes::run(
@@ -115,7 +114,7 @@ impl Hooks for Body<'_> {
                 return Some(Tiler::new(c, of).run(c, None));
             }
             Tuning::Jam | Tuning::Tiles => {
-                let (jam, until) = (plan.rewrites.jams.get(&of)?, until(c));
+                let (jam, until) = (plan.rewrites.jams.get(&of)?, c.trips(of));
                 (until, jam::run(c, of, jam, until))
             }
             _ => return None,
@@ -219,9 +218,10 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
 /// Sets the carried values that a chunk starts afresh.
 fn start_carried(c: &mut Copier) {
     let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
-    let carried = g
-        .phis(g[top].header)
-        .filter(|&phi| !plan.nest.is_induction(g, phi) && !plan.starts.contains_key(&phi));
+    let carried = plan
+        .nest
+        .carried_by(g, top)
+        .filter(|phi| !plan.starts.contains_key(phi));
     for phi in carried {
         let (ty, first) = (g[phi].ty, g.first_and_next(phi).0);
         let first = match plan.carried.kinds.get(&phi) {

@@ -41,7 +41,7 @@ impl Range {
     pub fn along(c: &mut Copier, of: Loop, access: &Access) -> Range {
         let (b, size) = (c.b, access.fixed_size().expect("a load or a store"));
         let (first, stride) = (access.form.split(c.g[of].counter)).expect("it moves evenly");
-        let (lo, last) = (c.poly(&first), c.value(c.plan.nest.trips[&of].last));
+        let (lo, last) = (c.poly(&first), c.last(of));
         Range {
             lo,
             hi: b.add(b.add(lo, size), b.mul(last, c.poly(&stride))),

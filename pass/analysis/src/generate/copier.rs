@@ -174,6 +174,16 @@ impl<'a> Copier<'a> {
             })
     }
 
+    /// The number of a counted loop's last iteration.
+    pub fn last(&mut self, of: Loop) -> Reg {
+        self.value(self.plan.nest.trips[&of].last)
+    }
+
+    /// How many iterations a counted loop has.
+    pub fn trips(&mut self, of: Loop) -> Reg {
+        self.b.count(self.last(of), 1)
+    }
+
     /// Writes an instruction as it is.
     pub fn copy(&mut self, inst: Value) {
         let args: Vec<_> = self.g[inst]

@@ -103,7 +103,7 @@ pub fn run(c: &mut Copier, of: Loop, jam: &Jam, until: Reg) -> Reg {
         value: None,
         is_last: false,
     };
-    let length = b.count(c.value(plan.nest.trips[&jam.inner].last), 1);
+    let length = c.trips(jam.inner);
     let hints = Hints {
         parallel: true,
         ..Hints::default()

@@ -41,7 +41,7 @@ pub fn run(c: &mut Copier, search: Loop, keys: &Poly, is_strict: Reg) -> Reg {
         g[search].parent.expect("it is inside"),
         g[list.search.key].ty,
     );
-    let (keys, last_key) = (c.poly(keys), c.value(c.plan.nest.trips[&of].last));
+    let (keys, last_key) = (c.poly(keys), c.last(of));
     let (last, class) = (
         list.iteration(list.last),
         c.plan.classes.get(&list.search.key).copied(),

@@ -26,10 +26,7 @@ impl<'a> List<'a> {
         let (b, g, plan) = (c.b, c.g, c.plan);
         let search = &plan.rewrites.searches[&of];
         let (width, first) = (i64::from(g[search.load].ty.bytes()), c.poly(&search.start));
-        let last = b.add(
-            first,
-            b.mul(b.umin(c.value(plan.nest.trips[&of].last), 1 << 56), width),
-        );
+        let last = b.add(first, b.mul(b.umin(c.last(of), 1 << 56), width));
         List {
             b,
             g,

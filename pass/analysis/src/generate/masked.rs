@@ -74,7 +74,7 @@ impl<'p> Mask<'p> {
             none = b.and(none, b.or(below(hi, first), below(end, lo)));
         }
         b.when(all, || {
-            let (outer, until) = (c.map.clone(), b.count(c.value(nest.trips[&of].last), 1));
+            let (outer, until) = (c.map.clone(), c.trips(of));
             b.each(b.word(0), until, 1, Hints::default(), |count| {
                 c.start_at(of, count);
                 c.iteration(of, &mut Unchanged);

@@ -177,10 +177,7 @@ impl State {
     /// at which the loop itself goes on.
     fn find(&self, c: &mut Copier, of: Loop) -> Reg {
         let (b, g, list) = (c.b, c.g, List::new(c, of));
-        let (key, last) = (
-            c.value(list.search.key),
-            c.value(c.plan.nest.trips[&of].last),
-        );
+        let (key, last) = (c.value(list.search.key), c.last(of));
         let resume = b.var(if list.search.ends_idle {
             b.word(FINISHED)
         } else {

@@ -25,12 +25,10 @@ struct Row {
 impl Row {
     fn enter(c: &mut Copier, of: Loop) -> Row {
         let (b, g, nest) = (c.b, c.g, &c.plan.nest);
-        let carried = g
-            .phis(g[of].header)
-            .filter(|&phi| !nest.is_induction(g, phi));
+        let carried = nest.carried_by(g, of);
         Row {
             of,
-            last: c.value(nest.trips[&of].last),
+            last: c.last(of),
             carried: carried.map(|phi| (phi, b.var(c.pending(phi)))).collect(),
             done: b.var(b.word(0)),
             map: c.map.clone(),

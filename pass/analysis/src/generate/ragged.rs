@@ -6,7 +6,6 @@
 use super::copier::{Copier, Unchanged};
 use super::wide::{Wide, Widened};
 use crate::code::*;
-
 use crate::model::*;
 use crate::plan::Ragged;
 use rustc_hash::FxHashMap;
@@ -53,7 +52,7 @@ impl<'p> Rows<'p> {
                 b.set(self.done, b.word(0));
                 let until = match of == nest.top {
                     true => c.params.hi,
-                    false => b.count(c.value(nest.trips[&of].last), 1),
+                    false => c.trips(of),
                 };
                 let (outer, end) = (c.map.clone(), b.label());
                 b.leave_if(b.cmp(b.sub(until, own), Pred::SLT, width), end);

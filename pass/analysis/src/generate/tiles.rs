@@ -87,10 +87,9 @@ impl<'p> Tiler<'p> {
     /// Jumps to `astray` unless the first iteration updates its row. Only then is it known that
     /// the rows have a length, and that this one is there.
     pub fn row(&self, c: &mut Copier, astray: Label, hooks: &mut impl Hooks) -> Row {
-        let (b, trips, map) = (c.b, &c.plan.nest.trips, c.map.clone());
+        let (b, map) = (c.b, c.map.clone());
         c.approach(b.word(0), &self.jam.path, astray, hooks);
-        let [steps, length] =
-            [self.of, self.jam.inner].map(|of| b.count(c.value(trips[&of].last), 1));
+        let [steps, length] = [self.of, self.jam.inner].map(|of| c.trips(of));
         Row {
             start: c.poly(&self.tiles.start),
             map,

@@ -235,6 +235,12 @@ impl Nest {
         Induction::of(g, value).is_some()
     }
 
+    /// The values that a loop carries, but for induction variables.
+    pub fn carried_by(&self, g: &Graph, of: Loop) -> impl Iterator<Item = Value> {
+        g.phis(g[of].header)
+            .filter(move |&phi| !self.is_induction(g, phi))
+    }
+
     /// The cost of one iteration of a loop, counting the instructions that `counts` accepts.
     pub fn cost(&self, g: &Graph, of: Loop, counts: &impl Fn(Value) -> bool) -> u64 {
         let inner = g[of].children.iter().map(|&child| {

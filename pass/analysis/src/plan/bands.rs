@@ -52,10 +52,7 @@ impl Bands {
             && is_self_contained(g, nest, top)
             && g.insts(top).count() <= MAX_BAND_INSTS;
         let path = approach(g, nest, row).filter(|_| is_plain)?;
-        let sums = Vec::from_iter(
-            g.phis(g[row].header)
-                .filter(|&phi| !nest.is_induction(g, phi)),
-        );
+        let sums = Vec::from_iter(nest.carried_by(g, row));
         let ty @ Ty::Float(bits) = g[*sums.first()?].ty else {
             return None;
         };
@@ -129,7 +126,6 @@ impl Bands {
             index,
             streams: [indices].into_iter().chain(along).collect(),
             gathers: gathers.map(|load| load.inst).collect(),
-
             path,
             sums,
             stores,

@@ -5,7 +5,6 @@
 
 use super::rewrites::{approach, steps_alike};
 use crate::host::Host;
-
 use crate::model::*;
 use crate::nest::Nest;
 
