@@ -21,6 +21,7 @@ build   zlib1g-dev          pc:zlib
 fortran flang-22            llvm:bin/flang
 mlir    libmlir-22-dev      llvm:include/mlir-c/IR.h
 mlir    mlir-22-tools       llvm:bin/mlir-tblgen
+mlir    libpolly-22-dev     llvm:include/polly
 bench   libpolly-22-dev     llvm:include/polly
 package dpkg-dev            dpkg-shlibdeps
 package file                file
