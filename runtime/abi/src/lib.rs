@@ -15,7 +15,7 @@ use core::ffi::c_char;
 use core::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 
 /// Raised with every change to this file. The runtime leaves other versions' loops serial.
-pub const VERSION: u64 = 3;
+pub const VERSION: u64 = 4;
 
 /// The slot of the whole record that holds the number of iterations.
 pub const COUNT_SLOT: usize = 0;
@@ -32,7 +32,14 @@ pub const WAITS_SLOT: usize = 3;
 pub const LEADER_SLOT: usize = 4;
 /// Where the runtime keeps what a handle stands for.
 pub const WAITING_SLOTS: core::ops::Range<usize> = 5..11;
-pub const FIRST_FREE_SLOT: usize = 11;
+/// For a loop that lists its [`Descriptor::rows`]: 0, or the address of 32 bits for each iteration.
+/// They say how many bytes into the stencils its row's indices lie, each less the iteration's number.
+/// The indices themselves are from 0 to `i32::MAX`.
+pub const ENTRIES_SLOT: usize = 11;
+pub const STENCILS_SLOT: usize = 12;
+/// For a loop that may be sandboxed: how often the loop around it is likely to call it, or 0.
+pub const ROUNDS_SLOT: usize = 13;
+pub const FIRST_FREE_SLOT: usize = 14;
 
 /// What `compass_dispatch` returns when it ran the loop. With 0 the original loop must run; with
 /// any other value it must too, and then pass the value to `compass_finish`.
@@ -105,6 +112,8 @@ pub struct Descriptor {
     pub inputs: Option<Program>,
     /// Reports the accesses whose independence was proved from facts, for `verify` mode.
     pub audit: Option<Program>,
+    /// Reports the indices of each iteration's row, tagged with their width: see [`ENTRIES_SLOT`].
+    pub rows: Option<Program>,
     /// The facts of that proof, in words.
     pub proof: *const c_char,
     /// The name of the largest index array that guards read, or nothing.
@@ -154,6 +163,11 @@ pub struct Strategy {
     pub arrays: Table<Array>,
     /// A program whose job depends on the kind.
     pub helper: Option<Program>,
+    /// If a watched loop's helper reports too much: reports exactly what some iterations write.
+    pub writes: Option<Program>,
+    /// If the bodies append terms to a [`Stream`]: applies those between the addresses `lo` and `hi`.
+    /// It is called in iteration order.
+    pub drain: Option<Program>,
     /// What a wavefront's helper and the work on its reports cost, in hundredths of the loop.
     pub helper_share: u64,
     /// Checks that need the range of the cursors.
@@ -168,10 +182,9 @@ pub enum Kind {
     /// Chunks run at once.
     Independent,
     /// Chunks run at once, after the strategy's own guard alone. A body fails rather than read what
-    /// the loop writes. The helper reports what a chunk writes, so that it can be put back.
+    /// the loop writes. The helper reports the hulls of what a chunk writes, so that it can be put back.
     Watched,
-    /// Chunks run at once and append terms to a [`Stream`]. The helper applies the terms between
-    /// the addresses `lo` and `hi`, and is called in iteration order.
+    /// Chunks run at once, and append the terms of ordered sums to a [`Stream`].
     Streamed,
     /// Each thread has a copy of the arrays; `extra` is their [`Copies`]. The helper counts how
     /// far each cursor moves.

@@ -33,7 +33,17 @@ pub struct Stage<'a> {
     pub threads: usize,
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    pub fn of(job: Job, entry: &'a Entry) -> Stage<'a> {
+        let is_long = job.time.is_none_or(|time| time >= LEAST_FOR_THREADS);
+        Stage {
+            call: job.call,
+            grid: entry.grid,
+            records: &entry.records,
+            threads: if is_long { job.threads } else { 1 },
+        }
+    }
+
     pub fn run(self, passes: &[Pass], workspace: &mut Workspace) -> Result<(), Failure> {
         passes
             .iter()
@@ -132,17 +142,7 @@ pub fn check(
         return passed.then_some(false);
     }
     profile::phase(Phase::Guard);
-    let threads = if job.time.is_none_or(|time| time >= LEAST_FOR_THREADS) {
-        job.threads
-    } else {
-        1
-    };
-    let stage = Stage {
-        call,
-        grid: entry.grid,
-        records: &entry.records,
-        threads,
-    };
+    let stage = Stage::of(job, entry);
     let common = match entry.common {
         Some(_) => {
             entry.restore(call);
@@ -162,9 +162,12 @@ pub fn check(
     passed.then_some(dear)
 }
 
-/// After how many calls a trial would add only a tenth to their time, should the loop then end.
-fn calls_to_hide_trial(threads: u64) -> u64 {
-    10 * TRIAL_WORK.saturating_sub(threads) / threads
+/// Whether a trial would add only a tenth to the time of so many calls, should the loop then end.
+/// Or this size has come before, and the calls that are still to come will repay it.
+fn is_trial_due(job: Job, calls: u64) -> bool {
+    let (threads, rounds) = (job.threads as u64, job.call.rounds);
+    calls >= 10 * TRIAL_WORK.saturating_sub(threads) / threads
+        || !job.is_first && rounds.saturating_sub(calls).saturating_mul(threads - 1) > TRIAL_WORK
 }
 
 /// Whether to attempt a strategy, after so many calls of this size. One whose guards would cost
@@ -203,9 +206,7 @@ pub fn is_worth_trying(
     match standing {
         Standing::Works => Ok(()),
         _ if job.plan.kind() == Kind::Watched => Ok(()),
-        _ if job.plan.kind() == Kind::Sandboxed && calls < calls_to_hide_trial(threads) => {
-            Err(Refusal::Early)
-        }
+        _ if job.plan.kind() == Kind::Sandboxed && !is_trial_due(job, calls) => Err(Refusal::Early),
         Standing::New
             if guards + body > MOST_SHARE
                 && !entry.has_repeated()

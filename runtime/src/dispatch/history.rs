@@ -214,7 +214,9 @@ impl Size {
                 serial_time,
                 prepared,
             }) => {
-                self.guessed_rate = blend(self.guessed_rate, rate(serial_time, work));
+                // Page faults and shared cache lines can only make it seem slower.
+                let sample = rate(serial_time, work);
+                self.guessed_rate = blend(self.guessed_rate, sample).min(sample);
                 self.ran(Some(way), prepared, work, when);
             }
             Err(Refusal::Unfit) => {
@@ -257,6 +259,7 @@ impl Size {
             return self.keep_fastest(when.end);
         };
         let score = self.score(choice);
+        let is_falling = calls > 0 && 5 * sample < 4 * score.rate;
         score.rate = if calls == 0 {
             sample
         } else {
@@ -268,7 +271,9 @@ impl Size {
             rival.is_some_and(|rival| own > 2 * rival) && taken > TRIAL_TIME && !prepared;
         // Its first calls also try its bodies, so a way that is just behind may yet win.
         let is_close = rival.is_some_and(|rival| (rival..rival + rival / 4).contains(&own));
-        let is_warm = calls >= 2 + u32::from(prepared) && !is_close;
+        // A loop's first calls take the page faults of its arrays, two if they change places.
+        let cold = u32::from(prepared || rival.is_none());
+        let is_warm = calls >= 2 + cold && !is_close && !is_falling;
         let enough = calls >= TRIAL_CALLS || total >= TRIAL_TIME && (choice.is_none() || is_warm);
         self.trial = Some((choice, calls, total));
         if !enough && !hopeless {

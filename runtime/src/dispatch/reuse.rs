@@ -8,7 +8,8 @@
 use crate::execute::{Grid, Job, Refusal};
 use crate::generated::{Call, Records};
 use crate::profile::{self, Phase};
-use crate::schedule::{self, Inputs, Pattern, Schedule};
+use crate::schedule::{self, Inputs, Pattern, Schedule, Stencils};
+use crate::sys::os::MICROSECOND;
 use crate::{promise, settings};
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ use std::sync::Arc;
 const MAX_ENTRIES: usize = 8;
 /// An inspector costs a few calls, so it waits until a pattern has been seen this often.
 const CALLS_BEFORE_INSPECTING: u32 = 4;
+/// A shorter call has its indices in the cache anyway.
+const LEAST_FOR_STENCILS: u64 = 100 * MICROSECOND;
 
 #[derive(Default)]
 pub struct Cache {
@@ -37,6 +40,8 @@ pub struct Entry {
     passed: u32,
     /// `Some(None)` if the inspector found no good schedule.
     pub schedule: Option<Option<Schedule>>,
+    /// `Some(None)` if too few rows share a stencil.
+    stencils: Option<Option<Stencils>>,
 
     window: u64,
     frozen: Option<u64>,
@@ -142,6 +147,7 @@ impl Entry {
                 self.pattern,
                 self.frozen,
             ) = (None, 0, None, None, None);
+            self.stencils = None;
         }
     }
 
@@ -186,6 +192,28 @@ impl Entry {
                 .is_some_and(|inputs| inputs.spans().all(promise::is_frozen));
             (self.frozen, self.not_frozen) = (epoch.filter(|_| frozen), epoch.filter(|_| !frozen));
         }
+    }
+
+    /// Makes the table of stencils once it is likely to pay. Returns whether it did so now.
+    pub fn make_stencils(&mut self, job: Job) -> bool {
+        let is_large = job.time.is_none_or(|time| time >= LEAST_FOR_STENCILS);
+        if job.call.of.rows.is_none() || self.stencils.is_some() || !is_large {
+            return false;
+        }
+        self.look_for_freeze(job.call);
+        let is_due = self.has_repeated()
+            && (job.time.is_none()
+                || Stencils::would_have_paid(job.call, &self.records, self.repeats));
+        if is_due {
+            profile::phase(Phase::Inspector);
+            self.stencils = Some(Stencils::of(job.call, &self.records));
+            self.stencils().inspect(|_| job.chooser.start_afresh());
+        }
+        is_due
+    }
+
+    pub fn stencils(&self) -> Option<&Stencils> {
+        self.stencils.as_ref()?.as_ref()
     }
 
     pub fn has_repeated(&self) -> bool {

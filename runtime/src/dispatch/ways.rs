@@ -128,6 +128,7 @@ impl Inner {
                 work,
                 time: None,
                 chooser: &chooser,
+                is_first: false,
             };
             // Every other call is part of a chain, so that the joins run too.
             let chains = plan.kind() == Kind::Independent
@@ -210,7 +211,7 @@ impl Inner {
             let Some(entry) = looked_up.as_deref_mut() else {
                 break;
             };
-            let calls = size.spent() / time.max(1);
+            let (calls, is_first) = (size.spent() / time.max(1), size.spent() == 0);
             let is_settled = size.is_settled() && !self.calls.is_multiple_of(CALLS_BETWEEN_TIMINGS);
             let (chooser, standing) = size.chooser(way, plan, now);
             // A profile has each loop's own time.
@@ -230,6 +231,7 @@ impl Inner {
                 work,
                 time: Some(time),
                 chooser,
+                is_first,
             };
             let result =
                 guard::is_worth_trying(job, way.plan, standing, calls, entry, &mut self.workspace)

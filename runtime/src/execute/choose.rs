@@ -55,6 +55,13 @@ impl Chooser {
         }
     }
 
+    /// Forgets all that was timed, as the bodies have changed.
+    pub fn start_afresh(&self) {
+        let counts = self.shares.iter().chain([&self.rounds]);
+        counts.for_each(|count| count.store(0, Relaxed));
+        self.winner.store(0, Relaxed);
+    }
+
     fn share(&self, body: usize) -> u64 {
         self.shares[body].load(Relaxed)
     }

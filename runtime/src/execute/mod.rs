@@ -2,6 +2,7 @@
 
 mod chain;
 mod choose;
+mod chunks;
 mod counts;
 mod cursors;
 mod markers;
@@ -19,6 +20,7 @@ pub use sandboxed::Parts;
 use crate::dispatch::reuse::Entry;
 use crate::generated::{Bytes, Call, Extra, Plan, Record, Records, Waiting};
 use crate::profile::{self, Phase};
+use crate::schedule::Stencils;
 use crate::sys::os::{self, MICROSECOND};
 use crate::team;
 use choose::Timer;
@@ -44,6 +46,8 @@ pub struct Job<'a> {
     /// What the original loop would take. `None` if it is to run whether or not that pays.
     pub time: Option<u64>,
     pub chooser: &'a Chooser,
+    /// No call of this size has been timed yet.
+    pub is_first: bool,
 }
 
 /// Iterations cut into chunks of equal length.
@@ -93,6 +97,8 @@ pub struct Counter(AtomicU64);
 pub struct Workspace {
     counters: Vec<Counter>,
     buffers: Vec<Bytes>,
+    /// What a watched loop has overwritten.
+    kept: Bytes,
     records: Records,
     pub trials: sandboxed::Trials,
 }
@@ -136,6 +142,9 @@ pub fn share_out(
         work(&mut (thread..threads).chain(0..thread).flat_map(from));
     });
 }
+
+/// Is given the number of each chunk, and a function that runs it and returns what its body does.
+type Around<'a> = dyn Fn(usize, &mut dyn FnMut() -> u64) + Sync + 'a;
 
 pub struct Ran {
     /// For the profile.
@@ -191,19 +200,20 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Runs some iterations with whichever body is due.
-    fn run(&mut self, range: Range<u64>, record: Record, extra: Extra) {
+    /// Runs some iterations with whichever body is due, and returns what that does.
+    fn run(&mut self, range: Range<u64>, record: Record, extra: Extra) -> u64 {
         let call = self.job.call;
-        self.run_with(range, |body, range| {
-            _ = call.run(body, range, record, extra)
-        });
+        self.run_with(range, |body, range| call.run(body, range, record, extra))
     }
 
-    fn run_with(&mut self, range: Range<u64>, run: impl FnOnce(Program, Range<u64>)) {
-        let (timer, plan) = (&mut self.timer, self.job.plan);
+    fn run_with(&mut self, range: Range<u64>, run: impl FnOnce(Program, Range<u64>) -> u64) -> u64 {
+        let (timer, plan, mut code) = (&mut self.timer, self.job.plan, 0);
         self.totals.watch(range, |range| {
-            timer.time(range.end - range.start, |body| run(plan.body(body), range))
+            timer.time(range.end - range.start, |body| {
+                code = run(plan.body(body), range)
+            })
         });
+        code
     }
 }
 
@@ -258,6 +268,7 @@ pub fn run(
 ) -> Result<Ran, Refusal> {
     let (call, totals) = (job.call, Totals::default());
     let prepared = match job.plan.kind() {
+        Kind::Independent => entry.make_stencils(job),
         Kind::Wavefront => wavefront::prepare(job, entry)?,
         Kind::Sandboxed => workspace.trials.is_promising(),
         _ => false,
@@ -270,7 +281,11 @@ pub fn run(
         Kind::InOrder => in_order(job, entry, &totals),
         Kind::Independent => independent(job, entry, workspace, &totals, link),
         Kind::Watched => watched::run(job, entry, workspace, &totals),
-        Kind::Streamed => streamed::run(job, entry, workspace, &totals),
+        Kind::Streamed => {
+            let ran = streamed::each(job, entry, workspace, &totals, &|_, run| _ = run());
+            ran.inspect(|()| fold_chunks(call, entry))
+                .map(|()| "streamed")
+        }
         Kind::Private => private::run(job, entry, workspace, &totals),
         Kind::Sandboxed => {
             let (grid, records) = (entry.grid, &entry.records);
@@ -311,10 +326,10 @@ fn independent(
     totals: &Totals,
     link: Option<&Link>,
 ) -> Option<&'static str> {
-    let (body, waits) = (
-        job.chooser.best(job.plan),
-        link.is_some() && job.call.of.leads != 0,
-    );
+    Stencils::show(entry.stencils(), job.call);
+    // The table may be gone by the time that waiting iterations run.
+    let waits = link.is_some() && job.call.of.leads != 0 && entry.stencils().is_none();
+    let body = job.chooser.best(job.plan);
     let leader = link.and_then(|link| link.take(waits, entry.grid.chunks));
     if waits {
         Waiting::leave(job.call, job.plan.body(body), entry.grid.chunks, leader);
@@ -322,16 +337,10 @@ fn independent(
         return Some("chained");
     }
     profile::phase(Phase::Executor);
-    share_out(entry.grid.chunks, job.threads, workspace, &|chunks| {
-        let mut worker = Worker::new(job, totals);
-        chunks.for_each(|chunk| {
-            leader.inspect(|leader| leader.run(entry.grid.range(chunk)));
-            worker.run(
-                entry.grid.range(chunk),
-                entry.records.get(chunk),
-                Extra::None,
-            )
-        });
+    chunks::each(job, entry.grid, workspace, totals, &|worker, chunk| {
+        let range = entry.grid.range(chunk);
+        leader.inspect(|leader| leader.run(range.clone()));
+        worker.run(range, entry.records.get(chunk), Extra::None);
     });
     fold_chunks(job.call, entry);
     Some(job.plan.body_name(job.chooser.best(job.plan)))

@@ -143,7 +143,7 @@ pub(super) fn run(
                     )
                 };
                 match shares.duty(chunk, thread) {
-                    Some(Duty::Whole) => worker.run(range, record, Extra::None),
+                    Some(Duty::Whole) => _ = worker.run(range, record, Extra::None),
                     Some(Duty::Masked { home: true }) => {
                         totals.watch(range, |range| mask(true, range, record))
                     }

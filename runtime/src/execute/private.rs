@@ -118,7 +118,7 @@ pub(super) fn run(
                 grid.range(chunk),
                 entry.records.get(chunk),
                 Extra::Copies(&copies),
-            )
+            );
         });
     });
 

@@ -79,9 +79,10 @@ impl Parts<'_> {
                     .for_each(|(at, slot)| record.set(slot, sandbox.totals[at][1]));
                 let (range, extra) = (self.grid.range(chunk), Extra::Sandbox(&mut sandbox));
                 match &mut worker {
-                    Some((body, worker)) => worker.run_with(range, |_, range| {
-                        _ = job.call.run(*body, range, record, extra)
-                    }),
+                    Some((body, worker)) => {
+                        _ = worker
+                            .run_with(range, |_, range| job.call.run(*body, range, record, extra))
+                    }
                     None => match job.call.run(job.plan.body(0), range, record, extra) {
                         0 => {}
                         code => failed.store(code, Relaxed),

@@ -1,6 +1,6 @@
 //! Runs chunks at once, and takes the terms of their ordered sums in turn.
 
-use super::{Job, Totals, Worker, Workspace, fold_chunks};
+use super::{Around, Job, Totals, Worker, Workspace};
 use crate::dispatch::reuse::Entry;
 use crate::generated::Bytes;
 use crate::profile::{self, Phase};
@@ -10,13 +10,15 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// Each thread's buffer. A thread that fills it waits for its chunk's turn.
 const BUFFER_BYTES: u64 = 1 << 20;
 
-pub(super) fn run(
+/// `None` if memory is short, and then no chunk has run.
+pub(super) fn each(
     job: Job,
     entry: &Entry,
     workspace: &mut Workspace,
     totals: &Totals,
-) -> Option<&'static str> {
-    let (call, drain, grid) = (job.call, job.plan.helper()?, entry.grid);
+    around: &Around,
+) -> Option<()> {
+    let (call, drain, grid) = (job.call, job.plan.drain()?, entry.grid);
     let threads = job.threads.min(grid.chunks);
     workspace.counters(2)?;
     while workspace.buffers.len() < threads {
@@ -39,13 +41,15 @@ pub(super) fn run(
             let (record, waited) = (entry.records.get(chunk as usize), std::cell::Cell::new(0));
             let await_turn =
                 || waited.set(waited.get() + super::wait_until(|| turn.load(Acquire) == chunk));
-            worker.run_with(grid.range(chunk as usize), |body, range| {
-                call.stream([body, drain], range, record, &buffers[thread], await_turn)
+            around(chunk as usize, &mut || {
+                worker.run_with(grid.range(chunk as usize), |body, range| {
+                    call.stream([body, drain], range, record, &buffers[thread], await_turn)
+                })
             });
+            await_turn();
             turn.store(chunk + 1, Release);
             worker.waited += waited.get();
         }
     });
-    fold_chunks(call, entry);
-    Some("streamed")
+    Some(())
 }

@@ -159,7 +159,8 @@ impl Worker<'_> {
             ..
         } = self.job;
         if plan.lanes() == 1 {
-            return self.run(range, record, Extra::None);
+            self.run(range, record, Extra::None);
+            return;
         }
         let best = chooser.best(plan);
         let body = plan.body(best - usize::from(plan.is_paired(best)));

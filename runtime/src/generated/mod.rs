@@ -152,6 +152,14 @@ impl Plan {
         self.0.helper
     }
 
+    pub fn writes(self) -> Option<Program> {
+        self.0.writes
+    }
+
+    pub fn drain(self) -> Option<Program> {
+        self.0.drain
+    }
+
     /// Whether one call can repay the helper's run.
     pub fn inspects_cheaply(self) -> bool {
         self.0.helper_share <= CHEAP_SHARE
@@ -200,6 +208,8 @@ pub struct Call {
     pub count: u64,
     /// The origin and the receipt, if the loop shares counts.
     pub counts: Option<[u64; 2]>,
+    /// How many calls are likely in all, or 0: see [`ROUNDS_SLOT`].
+    pub rounds: u64,
     /// The calls that wait for this one.
     pub leader: Option<&'static Waiting>,
 }
@@ -253,6 +263,10 @@ impl Call {
             context,
             whole,
             count: whole.get(COUNT_SLOT as u64),
+            rounds: match of.plans().any(|plan| plan.kind() == Kind::Sandboxed) {
+                true => whole.get(ROUNDS_SLOT as u64),
+                false => 0,
+            },
             // SAFETY: the record is as generated code filled it.
             leader: (of.follows != 0)
                 .then(|| unsafe { Waiting::of(whole.get(LEADER_SLOT as u64)) })
@@ -346,11 +360,11 @@ impl Call {
         record: Record,
         buffer: &Bytes,
         before_drain: impl Fn(),
-    ) {
+    ) -> u64 {
         self.fill(body, range, record, buffer.span(), &|terms| {
             before_drain();
             self.invoke(drain, terms, record, null_mut());
-        });
+        })
     }
 
     fn fill(
@@ -360,7 +374,7 @@ impl Call {
         record: Record,
         buffer: Span,
         drain: &dyn Fn(Range<u64>),
-    ) {
+    ) -> u64 {
         let (start, full) = (
             buffer.start as *mut u64,
             (buffer.end as *mut u64).wrapping_sub(MAX_TERM_WORDS),
@@ -370,7 +384,8 @@ impl Call {
             start,
             drain,
         };
-        self.invoke(program, range, record, (&raw mut outlet).cast());
+        let code = self.invoke(program, range, record, (&raw mut outlet).cast());
         outlet.empty();
+        code
     }
 }

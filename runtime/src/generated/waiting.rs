@@ -59,6 +59,7 @@ impl Waiting {
             count: whole.get(COUNT_SLOT as u64),
             counts: None,
             leader: self.leader,
+            rounds: 0,
         }
     }
 

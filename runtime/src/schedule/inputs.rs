@@ -1,18 +1,15 @@
 //! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{Allowance, filled, push};
+use super::{Allowance, filled, in_stretches, push};
 use crate::execute::part;
 use crate::generated::{Bytes, Call, Records, Span, Touch};
 use crate::profile::{self, Phase};
 use crate::{dispatch, team};
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The longest piece that one thread compares at a time, and the least bytes that get a thread.
 const PIECE_BYTES: u64 = 64 << 10;
 
-/// Each thread that lists inputs has at least this many iterations.
-const LEAST_ITERATIONS: usize = 4096;
 /// Less than a sanitizer's red zone, so that a gap is never one.
 const MAX_GAP: u64 = 8;
 /// Rows that are read again and again are found in a table with this many bits of address, by a
@@ -27,10 +24,8 @@ pub struct Inputs(Vec<Vec<Span>>);
 impl Inputs {
     /// `None` if the loop cannot say, or memory is short.
     pub fn of(call: Call, records: &Records) -> Option<Inputs> {
-        let (program, count) = (call.of.inputs?, call.count as usize);
-        let parts = dispatch::threads().min(count / LEAST_ITERATIONS).max(1);
-        let parts = team::in_parts(parts, |own| {
-            let Range { start, end } = part(count, own, parts);
+        let program = call.of.inputs?;
+        let parts = in_stretches(call, |range| {
             let (mut loads, mut fine) = (Vec::<Vec<Span>>::new(), Some(()));
             let mut recent = filled::<(Span, u64)>(1 << RECENT_BITS)?;
             let mut note = |&Touch { span, tag, .. }: &Touch| {
@@ -48,12 +43,9 @@ impl Inputs {
                     fine = fine.and(push(own, span));
                 }
             };
-            call.trace(
-                program,
-                start as u64..end as u64,
-                records.get(0),
-                |touches| touches.iter().for_each(&mut note),
-            );
+            call.trace(program, range, records.get(0), |touches| {
+                touches.iter().for_each(&mut note)
+            });
             fine.map(|()| loads)
         })?;
         let mut loads = vec![Vec::new(); parts.iter().map(Vec::len).max()?];

@@ -5,12 +5,14 @@ mod cells;
 mod graph;
 mod inputs;
 mod patterns;
+mod stencils;
 mod users;
 mod walk;
 
-use crate::execute::Job;
-use crate::generated::Records;
+use crate::execute::{Job, part};
+use crate::generated::{Call, Records};
 use crate::profile::{self, Phase};
+use crate::{dispatch, team};
 use assign::Assignment;
 pub use assign::Wait;
 use graph::Graph;
@@ -20,11 +22,15 @@ pub use patterns::{Pattern, count_call};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+pub use stencils::Stencils;
 
 /// The most memory that all kept copies and schedules take together.
 const MAX_HELD_BYTES: u64 = 1 << 30;
 /// A schedule is used only if its model promises this speed-up, in hundredths.
 const LEAST_SPEEDUP: u64 = 115;
+
+/// Each thread that goes through a call's reports has at least this many iterations.
+const LEAST_ITERATIONS: usize = 4096;
 
 static HELD_BYTES: AtomicU64 = AtomicU64::new(0);
 
@@ -62,6 +68,19 @@ fn filled<T: Default>(count: usize) -> Option<Vec<T>> {
     all.try_reserve_exact(count).ok()?;
     all.resize_with(count, T::default);
     Some(all)
+}
+
+/// The results of `work` on consecutive stretches of a call's iterations, one for each thread.
+fn in_stretches<T: Send>(
+    call: Call,
+    work: impl Fn(Range<u64>) -> Option<T> + Sync,
+) -> Option<Vec<T>> {
+    let count = call.count as usize;
+    let parts = dispatch::threads().min(count / LEAST_ITERATIONS).max(1);
+    team::in_parts(parts, |own| {
+        let Range { start, end } = part(count, own, parts);
+        work(start as u64..end as u64)
+    })
 }
 
 pub struct Schedule {

@@ -3,6 +3,7 @@
 //! A group stores nothing until its rows are known to fit. If they do not, each runs alone.
 
 use super::copier::{Copier, Hooks, WithoutWrites};
+use super::stencils::Table;
 use super::transpose::{GROUP_BITS, TILE_BITS};
 use super::wide::{Wide, Widened};
 use super::{prefetch, watch};
@@ -22,27 +23,37 @@ const INDICES_AT_ONCE: u32 = 8;
 const USUAL_LENGTHS: [i64; 3] = [5, 7, 9];
 
 /// Runs the chunk. The hooks see all but the steps that rows take together.
-pub fn run(c: &mut Copier, bands: &Bands, watches: &[Watch], hooks: &mut impl Hooks) {
+pub fn run(
+    c: &mut Copier,
+    bands: &Bands,
+    watches: &[Watch],
+    table: Option<Table>,
+    hooks: &mut impl Hooks,
+) {
     let (b, top, hi, outer) = (c.b, c.plan.nest.top, c.params.hi, c.map.clone());
     let width = i64::from(TILE_BITS / bands.bits);
     let (next, misses) = (b.var(c.params.lo), b.var(b.word(0)));
     let cycle = b.open();
-    let (first, alone, onward) = (b.get(next), b.label(), b.label());
+    let (first, [missed, alone, onward]) = (b.get(next), [(); 3].map(|()| b.label()));
+    let lonely = b.var(b.word(1));
     b.leave_if(b.cmp(first, Pred::Eq, hi), cycle.exit);
     b.leave_if(b.cmp(b.sub(hi, first), Pred::SLT, width), alone);
-    group(c, bands, first, alone, watches, hooks);
+    if let Some(table) = table {
+        // This test is so cheap that a group can be tried at every row.
+        b.leave_if(b.not(table.are_alike(b, first, width as u32)), alone);
+    }
+    group(c, bands, first, missed, watches, table, hooks);
     b.set(next, b.count(first, width));
     b.set(misses, b.word(0));
     b.end(End::Jump(onward));
 
-    b.go_on_at(alone);
-    c.map = outer;
+    b.go_on_at(missed);
     b.update(misses, Bin::Add, 1);
     let is_patient = b.cmp(b.get(misses), Pred::SLT, PATIENCE);
-    let until = b.min(
-        b.count(first, b.select(is_patient, b.word(width), PAUSE)),
-        hi,
-    );
+    b.set(lonely, b.select(is_patient, b.word(width), PAUSE));
+    b.fall_to(alone);
+    c.map = outer;
+    let until = b.min(b.count(first, b.get(lonely)), hi);
     b.each(first, until, 1, Hints::AS_WRITTEN, |count| {
         c.start_at(top, count);
         c.iteration(top, hooks);
@@ -58,6 +69,7 @@ fn group(
     first: Reg,
     give_up: Label,
     watches: &[Watch],
+    table: Option<Table>,
     hooks: &mut impl Hooks,
 ) {
     let (b, g, nest, row) = (c.b, c.g, &c.plan.nest, bands.row);
@@ -95,13 +107,15 @@ fn group(
     let mut rows = Rows {
         bands,
         watches,
+        table,
         length,
         starts,
         sums: bands.sums.iter().map(start).collect(),
         wide,
     };
     let summed = b.label();
-    for known in USUAL_LENGTHS {
+    // Such short rows seldom get a table.
+    for known in USUAL_LENGTHS.into_iter().filter(|_| table.is_none()) {
         b.when(b.cmp(length, Pred::Eq, known), || {
             rows.length = b.word(known);
             rows.sum(
@@ -116,6 +130,7 @@ fn group(
         });
     }
     rows.length = length;
+    table.iter().for_each(|table| table.enter(c));
     rows.sum(c, give_up, Hints::AS_WRITTEN);
     b.fall_to(summed);
 
@@ -165,6 +180,7 @@ fn are_shifted(c: &Copier, bands: &Bands, start: Reg, length: Reg) -> Reg {
 struct Rows<'p> {
     bands: &'p Bands,
     watches: &'p [Watch],
+    table: Option<Table<'p>>,
     length: Reg,
     /// Where the first starts in each stream.
     starts: Vec<Reg>,
@@ -176,10 +192,10 @@ impl Rows<'_> {
     /// Takes all steps of every row, or gives up before the first.
     fn sum(&mut self, c: &mut Copier, give_up: Label, hints: Hints) {
         let (b, length, size) = (c.b, self.length, GROUP_BITS / self.bands.bits);
-        b.leave_if(
-            b.not(are_shifted(c, self.bands, self.starts[0], length)),
-            give_up,
-        );
+        if self.table.is_none() {
+            let fit = are_shifted(c, self.bands, self.starts[0], length);
+            b.leave_if(b.not(fit), give_up);
+        }
         let (whole, rest) = (
             b.and(length, -i64::from(size)),
             b.and(length, i64::from(size - 1)),
@@ -194,7 +210,7 @@ impl Rows<'_> {
     /// Takes one step of every row, or as many as are transposed at once.
     fn steps(&mut self, c: &mut Copier, first: Reg, count: u32) {
         let (b, g, row) = (c.b, c.g, self.bands.row);
-        prefetch::streams_at(c, row, b.mul(first, i64::from(self.wide.width)));
+        prefetch::streams_at(c, row, self.table, b.mul(first, i64::from(self.wide.width)));
         let carried: Vec<_> = self
             .bands
             .sums
@@ -217,7 +233,7 @@ impl Rows<'_> {
                         .or_insert_with(|| self.wide.columns(c, inst));
                     self.wide.insert(inst, Wide::Vector(all[column as usize]));
                 } else {
-                    self.inst(c, inst);
+                    self.inst(c, inst, at);
                 }
             }
             for &(sum, var) in &carried {
@@ -242,11 +258,14 @@ impl Rows<'_> {
         true
     }
 
-    fn inst(&mut self, c: &mut Copier, inst: Value) {
+    fn inst(&mut self, c: &mut Copier, inst: Value, at: Reg) {
         let (b, lanes) = (c.b, i64::from(self.wide.width));
         if inst == self.bands.index.value {
             let address = self.wide.scalar(c, c.g[inst].args[0], 0);
-            let first = c.like(inst, &[address]);
+            let first = match self.table {
+                Some(table) => table.index(c, at),
+                None => c.like(inst, &[address]),
+            };
             // Watches take it from the copier, whose other values are the first row's too.
             c.map.insert(inst, first);
             self.wide.insert(

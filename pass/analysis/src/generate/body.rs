@@ -6,6 +6,7 @@ use super::masked::Mask;
 use super::merge::Merges;
 use super::prefetch::{self, Prefetches};
 use super::ragged::Rows;
+use super::stencils::Table;
 use super::stream::Terms;
 use super::tiles::Tiler;
 use super::variant::{Memory, Tuning, Variant, is_row};
@@ -25,6 +26,7 @@ struct Body<'p> {
     prefetches: Option<Prefetches>,
     rows: Vec<Rows<'p>>,
     mask: Option<Mask<'p>>,
+    table: Option<Table<'p>>,
 }
 
 impl Body<'_> {
@@ -62,6 +64,9 @@ impl Hooks for Body<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.watch(c, Place::Before(inst));
         self.terms.iter().for_each(|terms| terms.note(c, inst));
+        if self.variant.tuning.has_streams() {
+            prefetch::strides(c, inst);
+        }
         if let (Tuning::Prefetch, Some(prefetches)) = (self.variant.tuning, &self.prefetches) {
             let private = |c: &mut Copier, cursor, address| self.redirect(c, cursor, 0, address);
             prefetches.before(
@@ -70,7 +75,13 @@ impl Hooks for Body<'_> {
                 (self.variant.memory == Memory::Private).then_some(&private),
             );
         }
-        false
+        let Some(table) = self.table.filter(|table| table.bands.index.value == inst) else {
+            return false;
+        };
+        let step = c.value(c.g[table.bands.row].counter);
+        let index = table.index(c, step);
+        c.map.insert(inst, index);
+        true
     }
 
     fn address(&mut self, c: &mut Copier, inst: Value, at: usize, address: Reg) -> Reg {
@@ -82,8 +93,11 @@ impl Hooks for Body<'_> {
     }
 
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
+        if let Some(table) = self.table {
+            table.enter(c);
+        }
         if self.variant.tuning.has_streams() {
-            prefetch::streams(c, of);
+            prefetch::streams(c, of, self.table);
         }
         if let Some(mask) = &self.mask {
             return mask.lead(c, of);
@@ -194,6 +208,7 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
         prefetches: matches!(variant.tuning, Tuning::Prefetch | Tuning::Lanes(_))
             .then(|| Prefetches::new(c)),
         mask: (variant.memory == Memory::Masked).then(|| Mask::new(c, &strategy.arrays)),
+        table: None,
     };
     start_prepared(c);
     let mut from = c.params.lo;
@@ -208,7 +223,16 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
     c.map.insert(g[top].counter, from);
     body.watch(c, Place::Chunk);
     match (variant.tuning, &plan.rewrites.bands, &plan.rewrites.panels) {
-        (Tuning::Bands, Some(bands), _) => bands::run(c, bands, strategy.watches(), &mut body),
+        (Tuning::Bands, Some(bands), _) => {
+            if variant.has_table(plan) {
+                Table::if_given(c, bands, |c, table| {
+                    body.table = Some(table);
+                    bands::run(c, bands, &[], body.table, &mut body);
+                });
+                body.table = None;
+            }
+            bands::run(c, bands, strategy.watches(), None, &mut body)
+        }
         (Tuning::Panels, _, Some(panels)) => panels::run(c, panels, &body),
         _ => c.run(from, &mut body),
     }
@@ -274,6 +298,7 @@ pub fn count(c: &mut Copier, slice: &Slice, strategy: &Strategy) {
         prefetches: None,
         rows: Vec::new(),
         mask: None,
+        table: None,
     };
     c.slice = Some(slice.clone());
     count::try_sweep(c, slice, &|c, cursor, address| {

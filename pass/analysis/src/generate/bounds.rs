@@ -125,7 +125,7 @@ impl Range {
 }
 
 /// A range that grows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Hull {
     lo: Var,
     hi: Var,
@@ -373,11 +373,7 @@ fn extremes(b: &Builder, gather: &Gather, bits: u32, [start, count, stride]: [Re
     let stride = apart.as_constant().map_or(stride, |stride| b.word(stride));
     let first = b.load(Ty::Int(bits), start);
     let (least, greatest) = (b.var(first), b.var(first));
-    let [min, max] = if sign == Sign::Signed {
-        [Bin::SMin, Bin::SMax]
-    } else {
-        [Bin::UMin, Bin::UMax]
-    };
+    let [min, max] = Bin::extremes(sign);
     // The parts may overlap, and the last ends where the run does.
     let length = b.bin(
         Bin::LShr,

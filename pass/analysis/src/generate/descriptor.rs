@@ -4,7 +4,7 @@ use super::variant::{Memory, Tuning, Variant};
 use super::{Generator, body, inspector, stream};
 use crate::code::Word;
 use crate::model::Loop;
-use crate::plan::{Helper, Inspection, Panels, Strategy};
+use crate::plan::{Helper, Inspection, Panels, Strategy, Trace};
 use compass_abi::VERSION;
 use compass_verdict::Report;
 use std::collections::BTreeSet;
@@ -20,6 +20,10 @@ fn optional(program: Option<usize>) -> Word {
 }
 
 impl Generator<'_> {
+    fn trace(&mut self, name: &str, trace: &Trace) -> usize {
+        self.program(name, |c, _| inspector::report(c, trace))
+    }
+
     fn passes(&mut self, passes: &[Inspection]) -> [Word; 2] {
         let row = |pass: &Inspection| {
             let [run, fold] = self.pass(pass);
@@ -55,10 +59,7 @@ impl Generator<'_> {
             .map(|strategy| match &strategy.helper {
                 Helper::Trace(trace) => {
                     self.context.taken();
-                    let (program, bases) = (
-                        self.program("trace", |c, _| inspector::report(c, trace)),
-                        trace.bases(self.g),
-                    );
+                    let (program, bases) = (self.trace("trace", trace), trace.bases(self.g));
                     pattern.extend(
                         self.context
                             .taken()
@@ -86,8 +87,12 @@ impl Generator<'_> {
         let inputs = plan
             .inputs
             .as_ref()
-            .map(|trace| self.program("inputs", |c, _| inspector::report(c, trace)));
+            .map(|trace| self.trace("inputs", trace));
         pattern.extend(self.context.taken());
+        let mut variants = (plan.strategies.iter()).flat_map(|own| Variant::all(self.g, plan, own));
+        let rows = (plan.stencils.as_ref())
+            .filter(|_| variants.any(|variant| variant.has_table(plan)))
+            .map(|trace| self.trace("rows", trace));
         let key_words = self.context.words();
 
         let strategies = plan.strategies.iter().zip(own).zip(traces);
@@ -96,10 +101,7 @@ impl Generator<'_> {
                 .map(|((strategy, guard), trace)| self.strategy(strategy, guard, trace))
                 .collect(),
         );
-        let audit = plan
-            .audit
-            .as_ref()
-            .map(|trace| self.program("audit", |c, _| inspector::report(c, trace)));
+        let audit = plan.audit.as_ref().map(|trace| self.trace("audit", trace));
         let mut words: Vec<_> = [0, 0, 0, VERSION, 0].map(Word::Int).into();
         words.extend([
             Word::Text(report.at.file.clone()),
@@ -126,7 +128,7 @@ impl Generator<'_> {
                 .collect(),
         ));
         words.extend(guards.into_iter().chain(strategies));
-        words.extend([self.fold(), inputs, audit].map(optional));
+        words.extend([self.fold(), inputs, audit, rows].map(optional));
         words.extend([&plan.proof, &plan.scanned].map(|text| Word::Text(text.clone())));
         let pattern: BTreeSet<_> = pattern
             .into_iter()
@@ -179,13 +181,10 @@ impl Generator<'_> {
         let bodies = table(variants.iter().map(body).collect());
         let helper = match &strategy.helper {
             Helper::None | Helper::Trace(_) | Helper::Sandbox(_) => trace,
-            Helper::Drain => Some(self.program("drain", stream::drain)),
             Helper::Count(slice) => {
                 Some(self.program("count", |c, _| body::count(c, slice, strategy)))
             }
-            Helper::Watch(writes, _) => {
-                Some(self.program("inputs", |c, _| inspector::report(c, writes)))
-            }
+            Helper::Watch(watching) => Some(self.trace("hulls", &watching.hulls)),
             Helper::Masked => Some(self.body(
                 Variant {
                     memory: Memory::Masked,
@@ -213,7 +212,13 @@ impl Generator<'_> {
                 .chain(bodies)
                 .chain(table(arrays.collect())),
         );
-        words.push(optional(helper));
+        let writes = match &strategy.helper {
+            Helper::Watch(watching) => watching.writes.as_ref(),
+            _ => None,
+        };
+        let writes = writes.map(|trace| self.trace("writes", trace));
+        let drain = (self.plan.streams(strategy)).then(|| self.program("drain", stream::drain));
+        words.extend([helper, writes, drain].map(optional));
         words.push(Word::Int(match &strategy.helper {
             Helper::Trace(trace) => trace.share(self.g, &self.plan.nest),
             _ => 0,

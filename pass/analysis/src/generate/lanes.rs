@@ -12,7 +12,7 @@ use super::wide::{Wide, Widened};
 use crate::code::*;
 use crate::induction::Induction;
 use crate::model::*;
-use crate::plan::{Lanes, Prefetch};
+use crate::plan::{Lanes, Piece, Prefetch};
 use rustc_hash::FxHashMap;
 
 struct Step<'p> {
@@ -26,6 +26,8 @@ struct Step<'p> {
     values: Widened,
     /// What each varying phi holds when its block next starts.
     vars: FxHashMap<Value, Vec<Var>>,
+    /// The columns of each group of pieces, by its first.
+    columns: FxHashMap<Value, Vec<Reg>>,
 }
 
 /// Runs some of the iterations `from..until`, and returns the first that is left.
@@ -81,6 +83,7 @@ pub fn run<'a>(
             full,
             values: Widened::new(width),
             vars: FxHashMap::default(),
+            columns: FxHashMap::default(),
         };
         for phi in g.phis(g[of].header) {
             let induction = Induction::of(g, phi).expect("the planner checked");
@@ -172,7 +175,27 @@ impl Step<'_> {
         rows.collect()
     }
 
+    /// The first of a group loads them all, and asks for the same line of the next rows.
+    fn load_piece(&mut self, c: &mut Copier, load: Value, piece: Piece) {
+        if piece.column == 0 {
+            let starts_line = piece.offset % LINE_BYTES == 0;
+            for row in starts_line
+                .then(|| self.next_rows(c, &[load]))
+                .into_iter()
+                .flatten()
+            {
+                c.b.emit(Action::Prefetch, Ty::Void, &[c.b.offset(row, piece.offset)]);
+            }
+            self.columns.insert(load, self.values.columns(c, load));
+        }
+        let column = self.columns[&piece.first][piece.column];
+        self.values.insert(load, Wide::Vector(column));
+    }
+
     fn widen(&mut self, c: &mut Copier, inst: Value) {
+        if let Some(&piece) = self.lanes.pieces.get(&inst) {
+            return self.load_piece(c, inst, piece);
+        }
         match self.full && self.lanes.across.contains(&inst) {
             true => self.values.load_across(c, inst),
             false => self.values.widen(c, inst),

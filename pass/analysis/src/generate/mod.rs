@@ -4,6 +4,7 @@ mod bands;
 mod body;
 mod bounds;
 mod builder;
+mod clusters;
 mod context;
 mod copier;
 mod count;
@@ -23,6 +24,7 @@ mod probes;
 mod ragged;
 mod sandbox;
 mod site;
+mod stencils;
 mod stream;
 mod tiles;
 mod transpose;
@@ -122,7 +124,9 @@ pub fn rewrites(g: &Graph, plan: &Plan, threads: bool) -> Vec<String> {
     let remarks = variants
         .iter()
         .filter_map(|variant| variant.tuning.remark());
+    let has_table = variants.iter().any(|variant| variant.has_table(plan));
     remarks
+        .chain(has_table.then_some("rows with one stencil share their indices"))
         .map(String::from)
         .collect::<IndexSet<_>>()
         .into_iter()

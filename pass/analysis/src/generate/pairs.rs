@@ -79,7 +79,7 @@ impl Paired<'_> {
 
 impl Hooks for Paired<'_> {
     fn lead(&mut self, c: &mut Copier, of: Loop) -> Option<Reg> {
-        prefetch::streams(c, of);
+        prefetch::streams(c, of, None);
         let (b, own) = (c.b, Row::enter(c, self.row.filter(|&row| row == of)?));
         match self.side {
             Side::First { partner, waits } => b.when(b.get(waits), || {

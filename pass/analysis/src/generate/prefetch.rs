@@ -1,9 +1,12 @@
 //! Asks for memory ahead of the accesses that will need it.
 
 use super::copier::Copier;
+use super::stencils::Table;
 use crate::code::*;
 use crate::model::*;
+pub use crate::plan::LINE_BYTES;
 use crate::plan::{Limit, Prefetch};
+use crate::poly::Poly;
 
 /// How many indices ahead an indirect access is asked for.
 const INDICES_AHEAD: i64 = 32;
@@ -11,7 +14,6 @@ const INDICES_AHEAD: i64 = 32;
 const ELEMENTS_AHEAD: i64 = 256;
 /// The hardware follows longer rows by itself. Asking for just a part of each row misleads it.
 const LONGEST_ROW: i64 = 128;
-pub const LINE_BYTES: i64 = 64;
 
 /// For each of the plan's prefetches, the address of the last index that the chunk reads.
 pub struct Prefetches(Vec<Reg>);
@@ -124,8 +126,19 @@ fn target(c: &mut Copier, prefetch: &Prefetch, subscript: Reg) -> Reg {
     )
 }
 
+/// Asks for the blocks and columns that are due before an instruction.
+pub fn strides(c: &mut Copier, inst: Value) {
+    let (b, strides) = (c.b, c.plan.rewrites.strides.iter());
+    for stride in strides.filter(|stride| stride.before == inst) {
+        let (start, hints) = (c.poly(&stride.start), Hints::default());
+        b.each(b.word(0), b.word(stride.bytes), LINE_BYTES, hints, |at| {
+            b.emit(Action::Prefetch, Ty::Void, &[b.offset(start, at)]);
+        });
+    }
+}
+
 /// Before a row's loop, asks for as much of each of its streams as the row has, further on.
-pub fn streams(c: &mut Copier, of: Loop) {
+pub fn streams(c: &mut Copier, of: Loop, table: Option<Table>) {
     let Some(streams) = c.plan.rewrites.streams.get(&of) else {
         return;
     };
@@ -142,13 +155,13 @@ pub fn streams(c: &mut Copier, of: Loop) {
             b.count(last, 1),
             LINE_BYTES / widest,
             Hints::AS_WRITTEN,
-            |at| streams_at(c, of, at),
+            |at| streams_at(c, of, table, at),
         );
     });
 }
 
 /// Asks for the line of each stream that lies some way on from one step of a row.
-pub fn streams_at(c: &mut Copier, of: Loop, at: Reg) {
+pub fn streams_at(c: &mut Copier, of: Loop, table: Option<Table>, at: Reg) {
     let (b, Some(streams)) = (c.b, c.plan.rewrites.streams.get(&of)) else {
         return;
     };
@@ -157,7 +170,8 @@ pub fn streams_at(c: &mut Copier, of: Loop, at: Reg) {
     } else {
         ELEMENTS_AHEAD
     };
-    for (first, stride) in &streams.arrays {
+    let is_read = |first: &Poly| table.is_none_or(|own| own.bands.streams[0].start != *first);
+    for (first, stride) in streams.arrays.iter().filter(|(first, _)| is_read(first)) {
         let address = b.offset(c.poly(first), b.mul(b.add(at, ahead), *stride));
         b.emit(Action::Prefetch, Ty::Void, &[address]);
     }

@@ -2,13 +2,17 @@
 
 use super::bounds::{Hull, Range, Run, with_range};
 use super::builder::Builder;
+use super::clusters::Clusters;
 use super::copier::{Copier, Hooks};
 use super::stream::Terms;
 use crate::code::*;
 use crate::model::*;
+use crate::nest;
 use crate::plan::Cells;
 use crate::slice::Slice;
 use crate::span::{Place, Span};
+
+const SHORT_LOOP: u64 = 32;
 
 /// What is done with a span's range.
 pub enum Sink<'p> {
@@ -107,6 +111,7 @@ pub struct Probes<'p> {
     pub iterations: Vec<PerIteration>,
     /// Hulls that must stay apart, and the check that fails otherwise.
     pub watched: Vec<(Hull, Hull, usize)>,
+    pub clusters: Clusters,
 }
 
 impl Probes<'_> {
@@ -144,6 +149,11 @@ impl Probes<'_> {
     /// Goes through the chunk.
     pub fn sweep(&mut self, c: &mut Copier, slice: &Slice) {
         let (g, nest) = (c.g, &c.plan.nest);
+        // Watched hulls must grow before each access.
+        self.spans.retain(|(span, sink)| match *sink {
+            Sink::Extend(hull) if self.watched.is_empty() => !self.clusters.take(g, span, hull),
+            _ => true,
+        });
         c.slice = Some(slice.clone());
         c.map.insert(g[nest.top].counter, c.params.lo);
         self.fire(c, Place::Chunk);
@@ -164,6 +174,16 @@ impl Hooks for Probes<'_> {
         false
     }
 
+    /// The vectoriser would use gathers along a short loop, which cost more than they save.
+    fn hints(&self, c: &Copier, of: Loop) -> Hints {
+        let last = c.plan.nest.exact_last(c.g, of);
+        let last = last.and_then(|last| nest::constant(c.g, last));
+        Hints {
+            scalar: last.is_some_and(|last| last < SHORT_LOOP),
+            ..Hints::default()
+        }
+    }
+
     fn block_start(&mut self, c: &mut Copier, block: Block) {
         if block == c.g[c.plan.nest.top].header {
             self.iterations
@@ -177,6 +197,7 @@ impl Hooks for Probes<'_> {
 
     fn block_end(&mut self, c: &mut Copier, block: Block) {
         let b = c.b;
+        self.clusters.extend(c, block);
         self.fire(c, Place::End(block));
         for &[own, all] in self
             .masks

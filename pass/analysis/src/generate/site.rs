@@ -8,7 +8,9 @@ use crate::code::*;
 use crate::model::*;
 use crate::nest::{self, USUAL_TRIPS};
 use crate::plan::{Counts, Plan, Slot};
-use compass_abi::{COUNT_SLOT, DONE, LEADER_SLOT, ORIGIN_SLOT, RECEIPT_SLOT, WAITS_SLOT};
+use compass_abi::{
+    COUNT_SLOT, DONE, Kind, LEADER_SLOT, ORIGIN_SLOT, RECEIPT_SLOT, ROUNDS_SLOT, WAITS_SLOT,
+};
 use rustc_hash::FxHashMap;
 
 /// Without the runtime, a loop with less work than this runs as it was.
@@ -226,6 +228,10 @@ impl Site<'_> {
                     b.when(b.not(may_follow), || catch_up(b, leader));
                     b.write(whole, LEADER_SLOT as Slot, b.get(leader));
                     b.set(leader, b.word(0));
+                }
+                if plan.has(Kind::Sandboxed) {
+                    let rounds = plan.last_round.map(|last| b.add(self.value(last), 1));
+                    b.write(whole, ROUNDS_SLOT as Slot, rounds.unwrap_or(b.word(0)));
                 }
                 if let Some(Counts { origin, reset, .. }) = plan.counts {
                     b.write(whole, ORIGIN_SLOT as Slot, self.value(origin));

@@ -3,9 +3,8 @@
 use super::builder::Builder;
 use crate::code::*;
 use crate::model::*;
+pub use crate::plan::GROUP_BITS;
 
-/// The width in bits of the groups within which x86 shuffles are cheap.
-pub const GROUP_BITS: u32 = 128;
 /// The width in bits of the vectors that are transposed.
 pub const TILE_BITS: u32 = 256;
 

@@ -80,7 +80,7 @@ impl Variant {
                 tuning,
                 memory,
                 free: free && matters(tuning),
-                streams: strategy.kind == Kind::Streamed,
+                streams: plan.streams(strategy),
                 watches: strategy.kind == Kind::Watched,
             })
             .collect()
@@ -91,6 +91,11 @@ impl Variant {
         let all = Variant::all(g, plan, strategy).into_iter();
         all.max_by_key(|variant| variant.tuning.promise())
             .expect("a plain body")
+    }
+
+    /// Whether it takes its rows' indices from the table of stencils, in calls that have one.
+    pub fn has_table(&self, plan: &Plan) -> bool {
+        self.tuning == Tuning::Bands && !self.watches && plan.stencils.is_some()
     }
 
     pub fn name(&self) -> &'static str {
@@ -156,7 +161,7 @@ impl Tuning {
             .any(|of| of != top && is_row(g, plan, of));
         let streams = match &rewrites.bands {
             Some(bands) if bands.suit(g, strategy) => Some(Tuning::Bands),
-            _ => (!rewrites.streams.is_empty()).then_some(Tuning::Streams),
+            _ => (rewrites.streams.len() + rewrites.strides.len() > 0).then_some(Tuning::Streams),
         };
         let mut prefetches = rewrites.prefetches.iter();
         let last = match strategy.kind {

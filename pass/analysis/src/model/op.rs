@@ -77,6 +77,16 @@ pub enum Bin {
     UMax,
 }
 
+impl Bin {
+    /// The operations that give the less and the greater of two integers.
+    pub fn extremes(sign: Sign) -> [Bin; 2] {
+        match sign {
+            Sign::Signed => [Bin::SMin, Bin::SMax],
+            Sign::Unsigned => [Bin::UMin, Bin::UMax],
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     Signed,

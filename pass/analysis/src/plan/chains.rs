@@ -69,12 +69,6 @@ fn is_lasting(g: &Graph, value: Value) -> bool {
         || op.is_pure() && flags.contains(Flags::SAFE) && args.iter().all(|&arg| is_lasting(g, arg))
 }
 
-fn is_independent(plan: &Plan) -> bool {
-    plan.strategies
-        .iter()
-        .any(|own| own.kind == Kind::Independent)
-}
-
 /// The blocks from the end of one loop to the start of another, if there is no other way in or out.
 fn gap(g: &Graph, first: &Plan, second: &Plan) -> Option<Vec<Block>> {
     let (end, mut blocks) = (first.nest.end, vec![g[second.nest.source].preheader]);
@@ -163,7 +157,7 @@ pub fn link(g: &Graph, host: &dyn Host, decisions: &mut [Decision]) {
         leaders.push(leader);
         let may_link = leaders.len() <= MAX_LEADERS
             && leader.only_writes(g)
-            && [leader, own].into_iter().all(is_independent);
+            && [leader, own].iter().all(|own| own.has(Kind::Independent));
         match may_link.then(|| tests(g, host, &leaders, own)).flatten() {
             Some(tests) => links.push(([first, second], leader.nest.source, tests)),
             None => leaders.clear(),

@@ -11,6 +11,7 @@ use crate::prove::Scan;
 use crate::slice::{Need, Slice};
 use crate::span::{Place, Reach, Span};
 use compass_abi::Order;
+use std::collections::BTreeSet;
 
 /// What the runtime spends on one reported access, in the units of [`Op::cost`].
 const REPORT_COST: u64 = 50;
@@ -185,7 +186,7 @@ pub struct Inspector<'a> {
     pub carried: &'a Carried,
 }
 
-impl Inspector<'_> {
+impl<'n> Inspector<'n> {
     /// Whether the load sees what memory held before the loop, given that no two arrays overlap.
     fn is_readable(self, load: Value) -> bool {
         let Inspector { g, nest, .. } = self;
@@ -353,6 +354,31 @@ impl Inspector<'_> {
             &[],
         )?;
         Ok(Trace { spans, slice })
+    }
+
+    /// The accesses of those loads that are made inside the loop.
+    pub fn reads(self, loads: &BTreeSet<Value>) -> Vec<&'n Access> {
+        let Inspector { g, nest, .. } = self;
+        let is_among = |access: &&Access| {
+            !access.writes && loads.contains(&access.inst) && g.defines(nest.top, access.inst)
+        };
+        nest.accesses.iter().filter(is_among).collect()
+    }
+
+    /// A trace of what guards and inspectors read. Kept copies are compared in its order, each only
+    /// if those before it are unchanged. That is safe if no load decides what an earlier one reads
+    /// in a later iteration.
+    pub fn inputs(self, reads: &[&Access]) -> Option<Trace> {
+        let Inspector { g, nest, .. } = self;
+        let groups = reads.iter().map(|&read| vec![read]).zip(0..);
+        self.trace(groups, Reach::TOUCHED).ok().filter(|trace| {
+            let values = trace.slice.values.iter();
+            let mut carried = values.filter(|&&value| g.carrier(value).is_some());
+            !reads.is_empty()
+                && nest.side_exits.is_empty()
+                && carried.all(|&phi| nest.is_induction(g, phi))
+                && trace.slice.runs_full_length(g, nest)
+        })
     }
 }
 

@@ -21,9 +21,12 @@ mod prefetch;
 mod ragged;
 mod report;
 mod rewrites;
+mod rounds;
 mod sandbox;
 mod search;
+mod stencils;
 mod strategy;
+mod strides;
 mod thresholds;
 mod tiles;
 mod updates;
@@ -36,7 +39,7 @@ pub use counts::Counts;
 pub use function::{Decision, Options, decide, describe_facts};
 pub use inspect::{Cells, Inspection, Measure};
 pub use jam::Jam;
-pub use lanes::Lanes;
+pub use lanes::{GROUP_BITS, Lanes, Piece};
 pub use pairs::Pairs;
 pub use panels::Panels;
 pub use prefetch::{Limit, Prefetch, Streams};
@@ -45,9 +48,10 @@ pub use rewrites::Rewrites;
 pub(crate) use rewrites::is_self_contained;
 pub use sandbox::Sandbox;
 pub use search::Search;
+pub use strides::{LINE_BYTES, Stride};
 pub use tiles::Tiles;
 pub use updates::MAX_OWNED_BYTES;
-pub use watch::Watch;
+pub use watch::{Watch, Watching};
 pub use window::Window;
 
 use crate::carried::Carried;
@@ -138,15 +142,12 @@ pub struct Trace {
 
 pub enum Helper {
     None,
-    /// Applies a stream's terms.
-    Drain,
     /// The slice that steps the cursors.
     Count(Slice),
     /// A body that skips what its thread does not own.
     Masked,
     Trace(Trace),
-    /// What the loop writes, and the reads that its bodies test against each written hull.
-    Watch(Trace, Vec<Watch>),
+    Watch(Watching),
     Sandbox(Sandbox),
 }
 
@@ -161,21 +162,16 @@ pub struct Strategy {
 impl Strategy {
     pub fn watches(&self) -> &[Watch] {
         match &self.helper {
-            Helper::Watch(_, watches) => watches,
+            Helper::Watch(watching) => &watching.reads,
             _ => &[],
         }
     }
     fn new(kind: Kind, guard: Vec<Inspection>) -> Strategy {
-        let helper = if kind == Kind::Streamed {
-            Helper::Drain
-        } else {
-            Helper::None
-        };
         Strategy {
             kind,
             guard,
             arrays: Vec::new(),
-            helper,
+            helper: Helper::None,
             late: Vec::new(),
         }
     }
@@ -200,6 +196,10 @@ pub struct Plan {
     pub tallies: BTreeSet<Value>,
     pub inputs: Option<Trace>,
     pub window: Option<Window>,
+    /// The rows of the bands, if the runtime may make a table of their stencils.
+    pub stencils: Option<Trace>,
+    /// For a loop with trials: see [`rounds::last`].
+    pub last_round: Option<Value>,
     pub counts: Option<Counts>,
     pub chain: Chain,
     /// Every load that a guard or an inspector makes.
@@ -219,6 +219,16 @@ impl Plan {
             .iter()
             .flat_map(|strategy| strategy.guard.iter().chain(&strategy.late));
         self.guards.iter().flatten().chain(own)
+    }
+
+    /// Whether a strategy's bodies note the terms of ordered sums instead of adding them.
+    pub fn streams(&self, strategy: &Strategy) -> bool {
+        strategy.kind == Kind::Streamed
+            || strategy.kind == Kind::Watched && self.has(Kind::Streamed)
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
+        self.strategies.iter().any(|own| own.kind == kind)
     }
 
     /// Whether the loop leaves nothing behind but what it writes.

@@ -132,6 +132,12 @@ pub(super) fn plan(
         .retain(|strategy| strategy.kind != Kind::Watched || !reuses);
     let top_is_free = plan.carried.kinds.is_empty() && obstacle.is_none();
     plan.rewrites = rewrites.completed(g, host, &plan, top_is_free);
+    if options.threads {
+        stencils::add(g, host, &mut plan);
+    }
+    if plan.has(Kind::Sandboxed) {
+        plan.last_round = rounds::last(finder.g, source);
+    }
     (Some(plan), obstacle)
 }
 
@@ -178,33 +184,11 @@ fn finish(
         .map(|phi| (phi, slots.take(g[phi].ty.words())))
         .collect();
 
-    let reads: Vec<&Access> = nest
-        .accesses
-        .iter()
-        .filter(|access| {
-            !access.writes && inspected.contains(&access.inst) && g.defines(nest.top, access.inst)
-        })
-        .collect();
-    let window = Window::find(g, host, &nest, &reads);
-    // Kept copies are compared in this order, each only if those before it are unchanged. That is
-    // safe if no load decides what an earlier one reads in a later iteration.
-    let inputs = inspector
-        .trace(
-            reads.iter().map(|&read| vec![read]).zip(0..),
-            Reach::TOUCHED,
-        )
-        .ok()
-        .filter(|trace| {
-            let mut carried = trace
-                .slice
-                .values
-                .iter()
-                .filter(|&&value| g.carrier(value).is_some());
-            !reads.is_empty()
-                && nest.side_exits.is_empty()
-                && carried.all(|&phi| nest.is_induction(g, phi))
-                && trace.slice.runs_full_length(g, &nest)
-        });
+    let reads = inspector.reads(&inspected);
+    let (window, inputs) = (
+        Window::find(g, host, &nest, &reads),
+        inspector.inputs(&reads),
+    );
 
     let audited: BTreeSet<_> = found.proved.iter().flat_map(|&(w, a)| [w, a]).collect();
     let audited = audited
@@ -244,6 +228,8 @@ fn finish(
         tallies,
         inputs,
         window,
+        stencils: None,
+        last_round: None,
         counts: None,
         chain: Chain::default(),
         inspected,

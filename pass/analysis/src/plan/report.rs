@@ -122,6 +122,7 @@ pub fn report(
         }
         if plan.window.as_ref().is_none_or(|window| !window.is_quiet)
             && plan.inputs.is_some()
+            && plan.inspections().any(|pass| !pass.is_constant())
             && plan.verdict != Verdict::Serial
         {
             report.help.push("if the index arrays stay the same between calls, COMPASS_FREEZE from compass.h lets the checks be reused".into());

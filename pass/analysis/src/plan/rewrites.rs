@@ -1,6 +1,8 @@
 //! Where a body can be made faster on one core without changing a bit.
 
-use super::{Bands, Jam, Lanes, Pairs, Panels, Plan, Prefetch, Ragged, Search, Streams, Tiles};
+use super::{
+    Bands, Jam, Lanes, Pairs, Panels, Plan, Prefetch, Ragged, Search, Streams, Stride, Tiles,
+};
 use crate::host::Host;
 use crate::induction::Induction;
 use crate::model::*;
@@ -21,6 +23,7 @@ pub struct Rewrites {
     pub pairs: Option<Pairs>,
     pub prefetches: Vec<Prefetch>,
     pub streams: BTreeMap<Loop, Streams>,
+    pub strides: Vec<Stride>,
 }
 
 impl Rewrites {
@@ -81,6 +84,7 @@ impl Rewrites {
         self.panels = Panels::of(g, plan, &self).filter(|_| top_is_free);
         self.bands = Bands::of(g, plan).filter(|_| top_is_free);
         self.pairs = Pairs::of(g, plan);
+        self.strides = Stride::all(g, nest);
         self.prefetches = Prefetch::all(g, plan, &self.streams);
         self
     }

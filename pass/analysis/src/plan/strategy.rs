@@ -115,13 +115,15 @@ impl<'a> Planner<'a> {
         } else {
             Vec::new()
         };
-        if simple && strategies[0].kind == Kind::Independent {
-            strategies.extend(super::watch::strategy(
-                self.inspector,
-                &self.overlaps,
-                &guards[0],
-            ));
-        }
+        let is_free = |first: &&Strategy| matches!(first.kind, Kind::Independent | Kind::Streamed);
+        let first = strategies
+            .first()
+            .filter(is_free)
+            .filter(|_| !in_order && late.is_empty());
+        let watched = first.and_then(|first| {
+            super::watch::strategy(self.inspector, &self.overlaps, &guards[0], &first.guard)
+        });
+        strategies.extend(watched);
         if reorder
             && strategies
                 .iter()

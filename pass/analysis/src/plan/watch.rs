@@ -7,8 +7,8 @@
 //! chunk keeps a copy, and goes on to the guards.
 
 use super::guard::{Overlaps, Use};
-use super::inspect::{Inspection, Inspector};
-use super::{Helper, Slot, Strategy};
+use super::inspect::{Inspection, Inspector, Measure};
+use super::{Helper, Slot, Strategy, Trace};
 use crate::nest::Access;
 use crate::span::{Place, Reach, Span};
 use compass_abi::{Kind, WRITE_TAG};
@@ -23,23 +23,17 @@ pub struct Watch {
     pub check: usize,
 }
 
-/// The strategy for a loop whose iterations are independent once `guard` has passed.
-pub fn strategy(
-    inspector: Inspector,
-    overlaps: &Overlaps,
-    guard: &[Inspection],
-) -> Option<Strategy> {
-    let Inspector { g, nest, carried } = inspector;
-    let (first, later) = guard
-        .split_first()
-        .filter(|(first, later)| first.is_constant() && !later.is_empty())?;
-    // With less than a row's work for each element, the copy would cost more than the scan.
-    if g[nest.top].children.is_empty()
-        || carried.prepared().next().is_some()
-        || later.iter().any(|pass| pass.side_exit.is_some())
-    {
-        return None;
-    }
+pub struct Watching {
+    pub reads: Vec<Watch>,
+    /// The hulls of a chunk's writes, which it keeps a copy of.
+    pub hulls: Trace,
+    /// If those may have holes: exactly what is written, and so must be put back.
+    pub writes: Option<Trace>,
+}
+
+/// The hulls of the loop's writes, and if those are too wide, the writes themselves.
+fn written(inspector: Inspector) -> Option<(Trace, Option<Trace>)> {
+    let Inspector { g, nest, .. } = inspector;
     // A write that only some iterations make needs no copy if all make another to its place.
     let writes = || nest.accesses.iter().filter(|access| access.writes);
     let is_sure = |write: &Access| g.dominates(g.block_of(write.inst), g[nest.top].latch);
@@ -48,37 +42,82 @@ pub fn strategy(
             && writes()
                 .any(|other| is_sure(other) && (&other.form, other.size) == (&own.form, own.size))
     };
-    let writes = writes().filter(|own| !is_covered(own)).collect();
-    let writes = inspector
-        .trace([(writes, WRITE_TAG)], Reach::TOUCHED)
-        .ok()?;
-    if !writes
-        .spans
-        .iter()
-        .all(|(span, _)| span.place == Place::Chunk && span.sweeps.len() == 1)
+    let trace = |reach| {
+        let writes = writes().filter(|own| !is_covered(own)).collect();
+        inspector.trace([(writes, WRITE_TAG)], reach).ok()
+    };
+    let is_one_walk = |trace: &Trace| {
+        trace.spans.iter().all(|(span, _)| {
+            span.place == Place::Chunk
+                && span.sweeps.len() + usize::from(span.gather.is_some()) == 1
+        })
+    };
+    // It runs after the loop has written, so it may read only what is sure to be unchanged.
+    let exact = trace(Reach::TOUCHED)
+        .filter(|own| (own.slice.reads(g, nest)).all(|load| nest.relied.contains(&load)))?;
+    match is_one_walk(&exact) {
+        true => Some((exact, None)),
+        false => Some((trace(Reach::HULL).filter(is_one_walk)?, Some(exact))),
+    }
+}
+
+/// The strategy for a loop whose iterations are independent once `guard` and then `own` have passed.
+pub fn strategy(
+    inspector: Inspector,
+    overlaps: &Overlaps,
+    guard: &[Inspection],
+    own: &[Inspection],
+) -> Option<Strategy> {
+    let Inspector { g, nest, carried } = inspector;
+    let is_scan = |measure: &Measure| matches!(measure, Measure::Sorted { .. });
+    // With less than a row's work for each element, the copy would cost more than the scan.
+    if g[nest.top].children.is_empty()
+        || carried.prepared().next().is_some()
+        || guard
+            .iter()
+            .any(|pass| pass.side_exit.is_some() || !pass.watched.is_empty())
+        || !own.iter().flat_map(|pass| &pass.measures).all(is_scan)
     {
         return None;
     }
-    let mut watches = Vec::new();
-    for &([written, read], check) in overlaps
-        .clauses
-        .iter()
-        .filter(|(_, check)| !first.checks.contains(check))
+    let (hulls, writes) = written(inspector)?;
+    // The class of a measure that a body can do without.
+    let spared = |measure: &Measure| {
+        let mut footprints = overlaps.footprints.iter();
+        let (&class, _) = footprints
+            .find(|(_, own)| matches!(measure, Measure::Hull { slot, .. } if *slot == own.slot))?;
+        (class.1 == Use::Read && !measure.is_constant()).then_some(class)
+    };
+    let measures = guard.iter().flat_map(|pass| &pass.measures);
+    let classes: Vec<_> = measures.filter_map(spared).collect();
+    let clauses = overlaps.clauses.iter();
+    let clauses: Vec<_> = clauses
+        .filter(|([_, read], _)| classes.contains(read))
+        .collect();
+    let mut passes = Vec::new();
+    for Inspection {
+        measures, checks, ..
+    } in guard
     {
+        let measures = measures.iter().filter(|own| spared(own).is_none());
+        let checks = (checks.iter()).filter(|&own| clauses.iter().all(|(_, check)| own != check));
+        let pass = inspector.inspection(measures.cloned().collect(), checks.copied().collect());
+        passes.extend(Some(pass.ok()?).filter(|pass| pass.measures.len() + pass.checks.len() > 0));
+    }
+    passes.extend_from_slice(own);
+
+    let mut watches = Vec::new();
+    for &&([written, read], check) in &clauses {
         let (written, reads) = (
             overlaps.footprints[&written].slot,
             &overlaps.footprints[&read].accesses,
         );
-
-        let is_measured = first.measures.iter().any(
-            |measure| matches!(measure, super::Measure::Hull { slot, .. } if *slot == written),
-        );
-        let steers = later.iter().any(|pass| {
-            reads
-                .iter()
-                .any(|access| pass.slice.values.contains(&access.inst))
+        let steers = guard.iter().chain(own).any(|pass| {
+            let scanned: Vec<_> = pass.measures.iter().flat_map(Measure::scanned).collect();
+            let is_used = |load| pass.slice.values.contains(load) || scanned.contains(load);
+            reads.iter().any(|access| is_used(&access.inst))
         });
-        if read.1 != Use::Read || !is_measured || steers {
+        if steers {
             return None;
         }
         let spans = Span::of(
@@ -106,9 +145,13 @@ pub fn strategy(
             });
         }
     }
-    let fits = watches.len() <= MAX_WATCHES;
+    let fits = (1..=MAX_WATCHES).contains(&watches.len());
     fits.then(|| Strategy {
-        helper: Helper::Watch(writes, watches),
-        ..Strategy::new(Kind::Watched, vec![first.clone()])
+        helper: Helper::Watch(Watching {
+            reads: watches,
+            hulls,
+            writes,
+        }),
+        ..Strategy::new(Kind::Watched, passes)
     })
 }

@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 /// The most places at which one token is cleared.
 const MAX_RESETS: usize = 12;
 
+#[derive(PartialEq)]
 pub struct Window {
     /// The blocks at whose ends the token is cleared. One of them comes before all calls.
     pub resets: BTreeSet<Block>,

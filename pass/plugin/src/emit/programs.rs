@@ -25,8 +25,8 @@ enum Effort {
 impl Effort {
     fn of(program: &Code) -> Effort {
         match program.name.as_str() {
-            "check" | "fold" | "inputs" | "audit" => Effort::Small,
-            "inspect" | "trace" | "drain" => Effort::Rolled,
+            "check" | "fold" | "inputs" | "writes" | "audit" => Effort::Small,
+            "inspect" | "trace" | "hulls" | "rows" | "drain" => Effort::Rolled,
             _ => Effort::Full,
         }
     }
