@@ -143,6 +143,17 @@ impl Poly {
         Some((rest, slope))
     }
 
+    /// The sum of the terms that are fixed in a loop, and that of the others.
+    pub fn parted(&self, g: &Graph, of: Loop) -> (Poly, Poly) {
+        let moving = self
+            .terms()
+            .filter(|(product, _)| product.iter().any(|leaf| g.defines(of, leaf.value)));
+        let moving = moving.fold(Poly::default(), |sum, (product, factor)| {
+            sum.plus_term(product.to_vec(), factor)
+        });
+        (self.plus(&moving, -1), moving)
+    }
+
     /// `(first, stride)`, both known before the loop, if this moves evenly with its counter.
     pub fn affine_in(&self, g: &Graph, of: Loop) -> Option<(Poly, Poly)> {
         let (first, stride) = self.split(g[of].counter)?;

@@ -3,6 +3,7 @@
 use super::Layout;
 use super::bounds::{Hull, Range, Run, each_element};
 use super::copier::Copier;
+use super::offsets::Offsets;
 use super::probes::{PerIteration, Probes, Sink, cell_mask};
 use super::stream::Terms;
 use crate::code::*;
@@ -22,7 +23,12 @@ pub fn start_prepared(c: &mut Copier) {
 
 pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
     let (b, g, record) = (c.b, c.g, c.params.record);
+    let offsets = Offsets::new(c, pass);
     let (mut probes, mut filled) = (Probes::default(), Vec::new());
+    let ranges = offsets.spans.iter();
+    probes
+        .spans
+        .extend(ranges.map(|(span, range)| (span, Sink::Extend(*range))));
     let mut kept: Vec<(Slot, Hull, Vec<Var>)> = Vec::new();
     for measure in &pass.measures {
         let all = Hull::new(b);
@@ -48,9 +54,8 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
                         Sink::Extend(all)
                     }
                 };
-                probes
-                    .spans
-                    .extend(spans.iter().map(|span| (span, sink(span))));
+                let own = spans.iter().filter(|span| !offsets.replaced.contains(span));
+                probes.spans.extend(own.map(|span| (span, sink(span))));
                 kept.push((*slot, all, Vec::new()));
             }
             Measure::Meeting { spans, other, slot } => {
@@ -165,6 +170,7 @@ pub fn measure(c: &mut Copier, layout: &Layout, pass: &Inspection) {
         firsts.push((phi, first));
     }
     probes.sweep(c, &pass.slice);
+    offsets.finish(c, hull_at);
     for (cells, written, hull, fine) in filled {
         let whole = b.cmp(cell_mask(c, cells, hull.get(b)), Pred::Eq, b.get(written));
         b.update(fine, Bin::And, b.or(whole, hull.get(b).is_empty(b)));

@@ -17,6 +17,7 @@ mod lanes;
 mod list;
 mod masked;
 mod merge;
+mod offsets;
 mod pairs;
 mod panels;
 mod prefetch;

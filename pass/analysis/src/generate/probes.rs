@@ -7,12 +7,12 @@ use super::copier::{Copier, Hooks};
 use super::stream::Terms;
 use crate::code::*;
 use crate::model::*;
-use crate::nest;
+use crate::nest::Access;
 use crate::plan::Cells;
 use crate::slice::Slice;
 use crate::span::{Place, Span};
 
-const SHORT_LOOP: u64 = 32;
+const NEAR_BYTES: u64 = 16;
 
 /// What is done with a span's range.
 pub enum Sink<'p> {
@@ -174,12 +174,18 @@ impl Hooks for Probes<'_> {
         false
     }
 
-    /// The vectoriser would use gathers along a short loop, which cost more than they save.
+    /// For loads that lie far apart the vectoriser would use gathers, which are slower than scalars.
     fn hints(&self, c: &Copier, of: Loop) -> Hints {
-        let last = c.plan.nest.exact_last(c.g, of);
-        let last = last.and_then(|last| nest::constant(c.g, last));
+        let mut loads = (c.plan.nest.accesses_in(c.g, of)).filter(|own| c.keeps(own.inst));
+        let is_near = |load: &Access| {
+            let stride = load
+                .form
+                .affine_in(c.g, of)
+                .and_then(|(_, own)| own.as_constant());
+            stride.is_some_and(|stride| stride.unsigned_abs() <= NEAR_BYTES)
+        };
         Hints {
-            scalar: last.is_some_and(|last| last < SHORT_LOOP),
+            scalar: !loads.all(is_near),
             ..Hints::default()
         }
     }
