@@ -14,9 +14,9 @@ def output(b: Builder) -> Array:
     return b.reals(written=True)
 
 
-def update(b: Builder, at: Int, value: str, adds: int = 3) -> Lines:
+def update(b: Builder, at: Int, value: str, adds: int = 3, array: Array | None = None) -> Lines:
     """Gives the value to an element of an output. `adds` is the odds of doing so by addition."""
-    target = b.real_element(output(b), at)
+    target = b.real_element(array or output(b), at)
     match b.choose.weighted("update", {"set": 3, "add": adds, "blend": 3, "least": 1}):
         case "add":
             return b.syntax.add(target, value)

@@ -81,7 +81,7 @@ class Array:
     # With more than one field, the elements are records.
     fields: int = 1
     on_stack: bool = False
-    # A loose array with the same type and range, whose storage this one may share.
+    # An array whose storage this one often shares: reals, or a loose one of its type and range.
     shadows: "Array | None" = None
 
 

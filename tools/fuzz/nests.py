@@ -1,6 +1,6 @@
 """Statements for the rewrites that apply only to a loop with little else in it."""
 
-from . import effects, rows
+from . import effects, gathers, rows
 from .effects import output, update
 from .fills import ONE
 from .loops import Segment, columns, counted, over, row_of, row_pointers, segment
@@ -12,7 +12,8 @@ from .values import LONGEST, Builder
 def banded_sum(b: Builder, scope: Scope) -> Lines:
     """Sums over compressed rows, most of which have the last row's indices plus one."""
     syntax, count = b.syntax, scope.own.high + 1
-    pointers = row_pointers(b, count, b.choose.number("mean", 3, 14), pattern="STRETCHES")
+    # No row has more than twice the mean. The rest is room for an edit between time steps.
+    pointers = row_pointers(b, count, b.choose.number("mean", 3, 14), 3, "STRETCHES")
     span = row_of(b, pointers, scope.own)
     # In the last range, an index of 16 bits can wrap round from one row to the next.
     high = b.choose.weighted("range", {count + 50: 4, 8 * count: 3, U16.most: 2})
@@ -45,7 +46,8 @@ def banded_sum(b: Builder, scope: Scope) -> Lines:
     lines += over(b, scope, span, lambda inner: [x for t in totals for x in term(t, inner)])
     if in_memory:
         return lines
-    at = effects.unique_position(b, scope) if b.choose.chance("scattered", 15) else scope.own
+    at = gathers.result_position(b, scope)
+    lines += gathers.norm(b, totals[0])
     return lines + [line for total in totals for line in update(b, at, total)]
 
 
@@ -138,7 +140,7 @@ def next_stage(b: Builder, scope: Scope) -> Lines:
 
 
 ALONE: dict[Statement, int] = {
-    banded_sum: 6,
+    banded_sum: 10,
     dense_product: 6,
     rows.dense_rows: 3,
     sweep: 2,
@@ -146,6 +148,10 @@ ALONE: dict[Statement, int] = {
     incomplete_factor: 3,
     effects.cursor_scatter: 7,
     transpose: 2,
+    gathers.sparse_product: 10,
+    gathers.element_sum: 4,
+    gathers.index_blocks: 2,
+    gathers.unrolled_dot: 4,
 }
 
 

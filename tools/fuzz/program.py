@@ -29,21 +29,25 @@ class Program:
         return sum(map(len, self.source + self.driver)), sum(self.record.values())
 
 
-def _time_steps(b: Builder) -> Header:
+def _time_steps(b: Builder, least: int) -> Header:
     """A loop around the kernel, which may change an index array on the way."""
     b.uses("time steps")
-    steps = Header(b.variable(I32), I32, "0", b.number(b.choose.number("steps", 2, 4)).text)
-    loose = [array for array in b.kernel.arrays if array.loose and array.length > 1]
-    if loose and b.choose.chance("edited", 40):
+    count = b.choose.number("steps", least, 2 * least)
+    steps = Header(b.variable(I32), I32, "0", b.number(count).text)
+    editable = [
+        a for a in b.kernel.arrays if a.length > 1 and (a.loose or a.pattern == "STRETCHES")
+    ]
+    if editable and b.choose.chance("edited", 50):
         b.uses("index edited between steps")
-        array = b.choose.pick("array", loose)
+        array = b.choose.pick("array", editable)
         to, origin = (b.element(array, literal(array.length // 2 - back)) for back in (0, 1))
         edits = [b.syntax.assign(to, origin)]
         if b.syntax.is_c:
             copy = f"(&{to}, &{origin}, sizeof {to});"
             edits += [[f"copy_bytes{copy}"], [f"memcpy{copy}"]]
         edit = b.choose.pick("how", edits)
-        b.kernel.between_steps += b.syntax.when(f"{steps.counter} == {steps.end} - 2", edit)
+        step = f"{steps.end} - {b.choose.number('steps from the end', 2, count)}"
+        b.kernel.between_steps += b.syntax.when(f"{steps.counter} == {step}", edit)
     return steps
 
 
@@ -54,18 +58,20 @@ def generate(source: int | Record, syntax: Syntax, finite: bool) -> Program:
     size = choose.number("size", least, most)
     kernel = Kernel(choose.weighted("real", {DOUBLE: 3, FLOAT: 1}), parameters=[size])
     wild = size <= 120 and choose.chance("wild", 15)
-    body = alone if choose.chance("alone", 30) else block
+    body = alone if choose.chance("alone", 40) else block
     b = Builder(choose, syntax, kernel, finite, wild, body is alone and choose.chance("tidy", 80))
     with choose.within("nest"):
         stages: list[Body] = [partial(next_stage, b)] * choose.weighted(
             "stages", {0: 8, 1: 1, 2: 1}
         )
         kernel.nest = outermost(b, size, partial(body, b), stages)
+    # A table of stencils needs calls that repeat in the compiler's sight.
+    stepped, least, inlined = (75, 3, 85) if "banded sum" in kernel.features else (25, 2, 30)
     with choose.within("steps"):
-        steps = _time_steps(b) if choose.chance("present", 25) else None
+        steps = _time_steps(b, least) if choose.chance("present", stepped) else None
     passing = choose.weighted("passing", syntax.passings)
     b.uses(f"{passing} arguments")
-    wrapping = Wrapping(NAME, passing, choose.chance("inlined", 30), steps)
+    wrapping = Wrapping(NAME, passing, choose.chance("inlined", inlined), steps)
     with choose.within("driver"):
         calls = driver(choose, kernel, NAME, syntax.is_c and passing != "restrict", finite)
     return Program(choose.record, syntax.functions(kernel, wrapping), calls, kernel.features)

@@ -51,9 +51,13 @@ def product_row(b: Builder, scope: Scope) -> Lines:
     return lines + over(b, scope, made, finish, every_one=not b.choose.chance("leaks", 15))
 
 
+def dense_depth(b: Builder, scope: Scope) -> Int:
+    return b.number(b.choose.number("depth", 1, max(1, min(40, 10 * LONGEST // scope.trips))))
+
+
 def dense_rows(b: Builder, scope: Scope) -> Lines:
     """Adds multiples of some rows of a dense matrix to one of another, or of one to some."""
-    depth = b.number(b.choose.number("depth", 1, max(1, min(40, 10 * LONGEST // scope.trips))))
+    depth = dense_depth(b, scope)
     count = b.number(b.choose.number("rows", 3, 10))
     target = output(b)
     source = target if b.choose.chance("in place", 25) else b.reals()

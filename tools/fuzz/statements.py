@@ -7,7 +7,7 @@ from . import effects, rows
 from .effects import output, own_store, unique_position, update
 from .loops import columns, counted, over, row_of, row_pointers, segment
 from .model import I32, Array, Int, Lines, Scope, literal
-from .values import LONGEST, Builder
+from .values import Builder
 
 Statement = Callable[[Builder, Scope], Lines]
 
@@ -92,9 +92,9 @@ def row_sum(b: Builder, scope: Scope) -> Lines:
     return _summed(b, scope, lambda total: over(b, scope, span, lambda inner: term(total, inner)))
 
 
-def dot_product(b: Builder, scope: Scope) -> Lines:
+def dot_product(b: Builder, scope: Scope, depth: Int | None = None) -> Lines:
     """A product of two rows of dense matrices, which has the same depth in every iteration."""
-    depth = b.number(b.choose.number("depth", 1, max(1, min(40, 10 * LONGEST // scope.trips))))
+    depth = depth or rows.dense_depth(b, scope)
     other, lines = b.named(b.repeating(scope.own, min(scope.row.high, 200)))
 
     def term(total: str, inner: Scope) -> Lines:
