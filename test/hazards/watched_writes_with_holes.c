@@ -26,7 +26,8 @@ static double listed(int n, long step, const double *x, double *y) {
 }
 
 static double masked(int n, long step, const double *x, double *y) {
-  // CHECK: holes.c:[[@LINE+1]]: parallel={{[1-9].*}} guards-failed={{[1-9].*}}watched
+  // The first and the last row may not be written, so its hull is not known to be its own.
+  // CHECK: holes.c:[[@LINE+1]]: parallel={{[1-9].*}} guards-failed={{[1-9].*}}original,plain{{$}}
   for (int i = 0; i < n; i++)
     if (is_active[i]) {
       ROW(i);

@@ -72,7 +72,7 @@ pub fn dispatch(call: Call, weight: u64, window: Option<&mut u64>) -> u64 {
     let link = Link::new(call);
     let ticket = enter(call, weight, window, &link);
     link.catch_up();
-    if call.of.leads != 0 && !link.is_used() {
+    if call.of.leads != 0 && !link.waits() {
         call.whole.set(WAITS_SLOT as u64, 0);
     }
     ticket

@@ -18,6 +18,7 @@ pub struct Link {
     leader: Cell<Option<&'static Waiting>>,
     /// Whether it has run with others, or waits.
     is_used: Cell<bool>,
+    waits: Cell<bool>,
 }
 
 pub fn catch_up(leader: &Waiting) {
@@ -43,6 +44,7 @@ impl Link {
         let link = Link {
             leader: Cell::new(call.leader),
             is_used: Cell::new(false),
+            waits: Cell::new(false),
         };
         if call
             .leader
@@ -72,6 +74,7 @@ impl Link {
 
     /// The calls that wait, which are now the caller's to run in so many chunks, or to wait with.
     pub(super) fn take(&self, waits: bool, chunks: usize) -> Option<&'static Waiting> {
+        self.waits.set(waits);
         self.is_used.set(waits || self.has_leader());
         if !waits
             && self
@@ -82,6 +85,10 @@ impl Link {
             self.catch_up();
         }
         self.leader.take()
+    }
+
+    pub fn waits(&self) -> bool {
+        self.waits.get()
     }
 
     pub fn is_used(&self) -> bool {

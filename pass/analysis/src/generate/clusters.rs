@@ -123,10 +123,9 @@ impl Clusters {
                 lo,
                 hi: b.add(lo, shape.size),
             };
-            hull.extend(
-                b,
-                element.stretch(c, &shape.slope, ends, shape.ty.bytes() <= 4),
-            );
+            // Only an address is sure to be far from where words wrap.
+            let is_narrow = shape.ty.bytes() <= 4 && shape.rest.pointer(c.g).is_some();
+            hull.extend(b, element.stretch(c, &shape.slope, ends, is_narrow));
         }
     }
 }

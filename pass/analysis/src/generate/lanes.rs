@@ -186,7 +186,8 @@ impl Step<'_> {
             {
                 c.b.emit(Action::Prefetch, Ty::Void, &[c.b.offset(row, piece.offset)]);
             }
-            self.columns.insert(load, self.values.columns(c, load));
+            self.columns
+                .insert(load, self.values.columns(c, load, false));
         }
         let column = self.columns[&piece.first][piece.column];
         self.values.insert(load, Wide::Vector(column));
@@ -270,7 +271,7 @@ impl Hooks for Step<'_> {
                     if rows.contains(&inst) {
                         let columns = columns
                             .entry(inst)
-                            .or_insert_with(|| self.values.columns(c, inst));
+                            .or_insert_with(|| self.values.columns(c, inst, true));
                         self.values.insert(inst, Wide::Vector(columns[column]));
                     } else if self.lanes.varying.contains(&inst) {
                         self.widen(c, inst);

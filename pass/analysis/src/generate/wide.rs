@@ -126,14 +126,18 @@ impl Widened {
         );
     }
 
-    /// What a load that moves along each lane's row gives now, and in the next few steps.
-    pub fn columns(&self, c: &mut Copier, load: Value) -> Vec<Reg> {
+    /// What a load that moves along each lane's row gives now, and in the next few steps. Unless
+    /// it makes those steps itself, what is known of its memory need not hold for them.
+    pub fn columns(&self, c: &mut Copier, load: Value, is_array: bool) -> Vec<Reg> {
         let bits = 8 * c.g[load].ty.bytes();
         let count = GROUP_BITS / bits;
         let piece = |lane| {
             let address = self.scalar(c, c.g[load].args[0], lane);
             c.b.amend(c.like(load, &[address]), |instr| {
-                instr.ty = Ty::Lanes { bits, count }
+                instr.ty = Ty::Lanes { bits, count };
+                if !is_array {
+                    (instr.origin, instr.class) = (None, None);
+                }
             })
         };
         let pieces: Vec<_> = (0..self.width).map(piece).collect();

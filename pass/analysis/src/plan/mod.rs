@@ -166,6 +166,12 @@ impl Strategy {
             _ => &[],
         }
     }
+
+    /// Whether it touches other addresses than the loop does.
+    fn strays(&self) -> bool {
+        self.kind.has_copies() || matches!(&self.helper, Helper::Watch(own) if own.writes.is_some())
+    }
+
     fn new(kind: Kind, guard: Vec<Inspection>) -> Strategy {
         Strategy {
             kind,

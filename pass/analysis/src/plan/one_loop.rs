@@ -116,7 +116,7 @@ pub(super) fn plan(
     };
     draft
         .strategies
-        .retain(|strategy| !strategy.kind.has_copies() || !options.keep_addresses);
+        .retain(|strategy| !strategy.strays() || !options.keep_addresses);
     let mut plan = finish(
         names,
         finder.knowledge,

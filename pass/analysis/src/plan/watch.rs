@@ -55,9 +55,14 @@ fn written(inspector: Inspector) -> Option<(Trace, Option<Trace>)> {
     // It runs after the loop has written, so it may read only what is sure to be unchanged.
     let exact = trace(Reach::TOUCHED)
         .filter(|own| (own.slice.reads(g, nest)).all(|load| nest.relied.contains(&load)))?;
+    // A hull that ends at writes which are never made could reach into another object.
+    let hull = Reach {
+        skipped: false,
+        ..Reach::HULL
+    };
     match is_one_walk(&exact) {
         true => Some((exact, None)),
-        false => Some((trace(Reach::HULL).filter(is_one_walk)?, Some(exact))),
+        false => Some((trace(hull).filter(is_one_walk)?, Some(exact))),
     }
 }
 
