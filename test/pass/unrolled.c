@@ -1,6 +1,7 @@
 // Inner loops of a constant length reach compass unrolled, and still get vectors.
 // RUN: %same -O3 -g %s | FileCheck %s
 // RUN: %same -O3 -march=native %s
+// RUN: compass-cc -O3 -mavx512f -S -emit-llvm %s -o - | FileCheck %s --check-prefix=BROAD
 // RUN: compass-cc -O3 -mavx2 -mfma -S -emit-llvm %s -o - | FileCheck %s --check-prefix=CODE
 #include "Inputs/cases.h"
 
@@ -20,6 +21,19 @@ KERNEL void sampled(int n, const int *ptr, const int *col, const float *w, const
         sum += w[i * DEPTH + t] * h[col[k] * DEPTH + t];
       p[k] = sum;
     }
+}
+
+// With AVX-512, rows of any length are loaded 256 bits at a time.
+// BROAD-LABEL: define {{.*}}@deep.compass.line{{[0-9]+}}.lanes16(
+// BROAD: load <4 x double>
+KERNEL void deep(int n, int depth, const int *col, const double *h, double *p) {
+  // CHECK-DAG: :[[@LINE+1]]: parallel=12 serial=1
+  for (int k = 0; k < n; k++) {
+    double sum = 0;
+    for (int t = 0; t < depth; t++)
+      sum += h[t] * h[col[k] + t];
+    p[k] = sum;
+  }
 }
 
 // The guard finds each element's least and greatest node in vectors.
@@ -70,6 +84,12 @@ SETUP int main(void) {
   sampled(300, ptr, col, reals[0], reals[1], reals[2]);
   sampled(300, ptr, col, reals[0], reals[1], reals[1]);
   SHOW(reals);
+
+  for (int depth = 1; depth <= 12; depth++) {
+    deep(N - depth, depth, col, x, y);
+    SHOW(y);
+  }
+  deep(N, 9, col, x, x);
 
   // After the first call, one node at each place in turn is an element of the output.
   for (int at = -1; at <= NODES; at++) {

@@ -435,6 +435,12 @@ mod tests {
     }
 
     #[test]
+    fn page_faults_in_the_first_two_calls_do_not_lose_a_way() {
+        let faults = |call| if call < 2 { 3 * MILLISECOND } else { 0 };
+        assert!(total(60, |call| Some(faults(call) + 4 * MILLISECOND / 5)) < 56 * MILLISECOND);
+    }
+
+    #[test]
     fn a_way_that_loses_or_fails_costs_little() {
         assert!(total(1000, |_| Some(3 * MILLISECOND)) < 1020 * MILLISECOND);
         assert!(total(1000, |_| None) < 1005 * MILLISECOND);

@@ -230,7 +230,7 @@ impl Rows<'_> {
                 if is_stream && count > 1 && inst != self.bands.index.value {
                     let all = columns
                         .entry(inst)
-                        .or_insert_with(|| self.wide.columns(c, inst, true));
+                        .or_insert_with(|| self.wide.columns(c, inst, 1, true));
                     self.wide.insert(inst, Wide::Vector(all[column as usize]));
                 } else {
                     self.inst(c, inst, at);

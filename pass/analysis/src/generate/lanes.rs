@@ -23,6 +23,7 @@ struct Step<'p> {
     of: Loop,
     /// Lane `l` runs iteration `first + l`, never a repeat of the last.
     full: bool,
+    prefetches_rows: bool,
     values: Widened,
     /// What each varying phi holds when its block next starts.
     vars: FxHashMap<Value, Vec<Var>>,
@@ -56,6 +57,8 @@ pub fn run<'a>(
     } else {
         vec![(width, if full { width } else { 2 })]
     };
+    // Broad steps outrun the requests, which then only cost. The narrower body still makes them.
+    let prefetches_rows = !lanes.is_broad || width == narrow;
     let next = b.var(from);
     let outer = c.map.clone();
     c.left_out.push(&lanes.varying);
@@ -81,6 +84,7 @@ pub fn run<'a>(
             real: b.min(b.sub(until, first), i64::from(width)),
             of,
             full,
+            prefetches_rows,
             values: Widened::new(width),
             vars: FxHashMap::default(),
             columns: FxHashMap::default(),
@@ -175,6 +179,61 @@ impl Step<'_> {
         rows.collect()
     }
 
+    /// Runs some iterations of an inner loop, so many groups at a time, and asks for the same lines of
+    /// the `later` rows.
+    fn walk(
+        &mut self,
+        c: &mut Copier,
+        inner: Loop,
+        groups: u32,
+        later: &[Reg],
+        [from, until]: [Reg; 2],
+    ) {
+        let (b, g, block) = (c.b, c.g, c.g[inner].header);
+        let size = groups * GROUP_BITS / self.lanes.bits;
+        b.each(from, until, size.into(), Hints::AS_WRITTEN, |group| {
+            let offset = b.mul(group, i64::from(self.lanes.bits / 8));
+            b.when(b.cmp(b.and(offset, LINE_BYTES - 1), Pred::Eq, 0), || {
+                for &row in later {
+                    b.emit(Action::Prefetch, Ty::Void, &[b.offset(row, offset)]);
+                }
+            });
+            let mut columns = FxHashMap::default();
+            for column in 0..size as usize {
+                c.map
+                    .insert(g[inner].counter, b.count(group, column as i64));
+                for phi in g
+                    .phis(block)
+                    .filter(|phi| !self.lanes.varying.contains(phi))
+                {
+                    let reg = c.pending(phi);
+                    c.map.insert(phi, reg);
+                }
+                self.block_start(c, block);
+                for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
+                    if self.lanes.along.contains(&inst) {
+                        let columns = columns
+                            .entry(inst)
+                            .or_insert_with(|| self.values.columns(c, inst, groups, true));
+                        self.values.insert(inst, Wide::Vector(columns[column]));
+                    } else if self.lanes.varying.contains(&inst) {
+                        self.widen(c, inst);
+                    } else {
+                        c.copy(inst);
+                    }
+                }
+                for phi in g
+                    .phis(block)
+                    .filter(|phi| !self.lanes.varying.contains(phi))
+                {
+                    let next = c.value(g.first_and_next(phi).1);
+                    c.set(phi, next);
+                }
+                self.edge(c, block, block);
+            }
+        });
+    }
+
     /// The first of a group loads them all, and asks for the same line of the next rows.
     fn load_piece(&mut self, c: &mut Copier, load: Value, piece: Piece) {
         if piece.column == 0 {
@@ -187,7 +246,7 @@ impl Step<'_> {
                 c.b.emit(Action::Prefetch, Ty::Void, &[c.b.offset(row, piece.offset)]);
             }
             self.columns
-                .insert(load, self.values.columns(c, load, false));
+                .insert(load, self.values.columns(c, load, 1, false));
         }
         let column = self.columns[&piece.first][piece.column];
         self.values.insert(load, Wide::Vector(column));
@@ -245,50 +304,24 @@ impl Hooks for Step<'_> {
         if rows.is_empty() || g[block].insts.iter().any(|&inst| g[inst].op.is_write()) {
             return None;
         }
-        let size = GROUP_BITS / self.lanes.bits;
-        let done = b.and(c.value(last), -i64::from(size));
-        let later = self.next_rows(c, &rows);
-        b.each(b.word(0), done, size.into(), Hints::AS_WRITTEN, |group| {
-            let offset = b.mul(group, i64::from(self.lanes.bits / 8));
-            b.when(b.cmp(b.and(offset, LINE_BYTES - 1), Pred::Eq, 0), || {
-                for &row in &later {
-                    b.emit(Action::Prefetch, Ty::Void, &[b.offset(row, offset)]);
-                }
-            });
-            let mut columns = FxHashMap::default();
-            for column in 0..size as usize {
-                c.map
-                    .insert(g[inner].counter, b.count(group, column as i64));
-                for phi in g
-                    .phis(block)
-                    .filter(|phi| !self.lanes.varying.contains(phi))
-                {
-                    let reg = c.pending(phi);
-                    c.map.insert(phi, reg);
-                }
-                self.block_start(c, block);
-                for &inst in g[block].insts.iter().filter(|&&inst| g[inst].op != Op::Phi) {
-                    if rows.contains(&inst) {
-                        let columns = columns
-                            .entry(inst)
-                            .or_insert_with(|| self.values.columns(c, inst, true));
-                        self.values.insert(inst, Wide::Vector(columns[column]));
-                    } else if self.lanes.varying.contains(&inst) {
-                        self.widen(c, inst);
-                    } else {
-                        c.copy(inst);
-                    }
-                }
-                for phi in g
-                    .phis(block)
-                    .filter(|phi| !self.lanes.varying.contains(phi))
-                {
-                    let next = c.value(g.first_and_next(phi).1);
-                    c.set(phi, next);
-                }
-                self.edge(c, block, block);
-            }
-        });
+        let later = match self.prefetches_rows {
+            true => self.next_rows(c, &rows),
+            false => Vec::new(),
+        };
+        let mut done = b.word(0);
+        for groups in (1..=1 + u32::from(self.lanes.is_broad)).rev() {
+            let until = b.and(
+                c.value(last),
+                -i64::from(groups * GROUP_BITS / self.lanes.bits),
+            );
+            let later = if groups > 1 || !self.lanes.is_broad {
+                &later[..]
+            } else {
+                &[]
+            };
+            self.walk(c, inner, groups, later, [done, until]);
+            done = until;
+        }
         c.set(g[inner].counter, done);
         None
     }

@@ -15,6 +15,9 @@ use rustc_hash::FxHashMap;
 
 /// Without the runtime, a loop with less work than this runs as it was.
 const LEAST_WORK_ALONE: i64 = 2000;
+/// With this much work in one iteration, the loops inside gain as much from threads, and even a few
+/// iterations of a guard would show.
+const LEAST_WORK_DELEGATED: i64 = 1 << 20;
 /// Counts and costs are cut off here, so that their products fit a word.
 const MAX_FACTOR: i64 = 1 << 31;
 
@@ -172,6 +175,13 @@ impl Site<'_> {
         let count = b.add(self.value(nest.trips[&nest.top].last), 1);
         let weight = self.weight(nest.top, b.bin(Bin::LShr, count, 1));
         let work = b.mul(b.umin(count, MAX_FACTOR), weight);
+
+        if plan.delegates {
+            b.leave_if(
+                b.cmp(b.word(LEAST_WORK_DELEGATED), Pred::ULE, weight),
+                original,
+            );
+        }
 
         let gate = |field: i64| b.offset(b.emit(Action::Descriptor, Ty::Ptr, &[]), field);
         let peek = |field: i64| b.emit(Action::Peek, Ty::WORD, &[gate(field)]);

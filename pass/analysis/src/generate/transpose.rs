@@ -5,7 +5,7 @@ use crate::code::*;
 use crate::model::*;
 pub use crate::plan::GROUP_BITS;
 
-/// The width in bits of the vectors that are transposed.
+/// The width in bits of the vectors that are transposed, for each group that is taken from a row.
 pub const TILE_BITS: u32 = 256;
 
 fn shuffle(b: &Builder, pair: [Reg; 2], mask: impl Iterator<Item = u32>) -> Reg {
@@ -37,47 +37,41 @@ fn concatenate(b: &Builder, parts: &[Reg]) -> Reg {
     )
 }
 
-/// Given a group of `size` elements from each lane's row, gives each column as a vector.
-pub fn transpose(b: &Builder, rows: &[Reg], size: u32) -> Vec<Reg> {
-    let count = size * (TILE_BITS / GROUP_BITS);
+/// Of vectors that are stacks of groups, one from each of several rows: the columns.
+fn interleave(b: &Builder, mut vectors: Vec<Reg>, count: u32) -> Vec<Reg> {
+    let size = vectors.len() as u32;
+    let mix = |pair: [Reg; 2], half: u32| {
+        let from = |at| at / size * size + half * size / 2 + at % size / 2 + at % 2 * count;
+        shuffle(b, pair, (0..count).map(from))
+    };
+    for _ in 0..size.ilog2() {
+        let (low, high) = vectors.split_at(vectors.len() / 2);
+        let pairs = low.iter().zip(high);
+        vectors = pairs
+            .flat_map(|(&a, &z)| [0, 1].map(|half| mix([a, z], half)))
+            .collect();
+    }
+    vectors
+}
+
+/// Given one or two groups of `size` elements from each lane's row, gives each column as a vector.
+pub fn transpose(b: &Builder, rows: &[Reg], size: u32, groups: u32) -> Vec<Reg> {
+    let count = size * groups * (TILE_BITS / GROUP_BITS);
     let tile = |rows: &[Reg]| {
-        let stacked = |row: usize| {
-            concatenate(
+        let stack = |row: usize, group: u32| {
+            let own: Vec<_> = rows[row..].iter().copied().step_by(size as usize).collect();
+            let halves = [&own[..own.len() / 2], &own[own.len() / 2..]];
+            let from = |at| (at / size * groups + group) * size + at % size;
+            shuffle(
                 b,
-                &rows[row..]
-                    .iter()
-                    .copied()
-                    .step_by(size as usize)
-                    .collect::<Vec<_>>(),
+                halves.map(|half| concatenate(b, half)),
+                (0..count).map(from),
             )
         };
-        let mut vectors: Vec<_> = (0..size as usize).map(stacked).collect();
-        for _ in 0..size.ilog2() {
-            let (low, high) = vectors.split_at(vectors.len() / 2);
-            let interleave = |pair: [Reg; 2], half: u32| {
-                shuffle(
-                    b,
-                    pair,
-                    (0..count).map(|at| {
-                        at / size * size + half * size / 2 + at % size / 2 + at % 2 * count
-                    }),
-                )
-            };
-            vectors = low
-                .iter()
-                .zip(high)
-                .flat_map(|(&a, &z)| [0, 1].map(|half| interleave([a, z], half)))
-                .collect();
-        }
-        vectors
+        let stacks = |group| (0..size as usize).map(|row| stack(row, group)).collect();
+        Vec::from_iter((0..groups).flat_map(|group| interleave(b, stacks(group), count)))
     };
     let tiles: Vec<_> = rows.chunks(count as usize).map(tile).collect();
-    (0..size as usize)
-        .map(|column| {
-            concatenate(
-                b,
-                &tiles.iter().map(|tile| tile[column]).collect::<Vec<_>>(),
-            )
-        })
-        .collect()
+    let column = |at: usize| concatenate(b, &Vec::from_iter(tiles.iter().map(|tile| tile[at])));
+    (0..tiles[0].len()).map(column).collect()
 }

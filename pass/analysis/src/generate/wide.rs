@@ -128,9 +128,9 @@ impl Widened {
 
     /// What a load that moves along each lane's row gives now, and in the next few steps. Unless
     /// it makes those steps itself, what is known of its memory need not hold for them.
-    pub fn columns(&self, c: &mut Copier, load: Value, is_array: bool) -> Vec<Reg> {
+    pub fn columns(&self, c: &mut Copier, load: Value, groups: u32, is_array: bool) -> Vec<Reg> {
         let bits = 8 * c.g[load].ty.bytes();
-        let count = GROUP_BITS / bits;
+        let count = groups * GROUP_BITS / bits;
         let piece = |lane| {
             let address = self.scalar(c, c.g[load].args[0], lane);
             c.b.amend(c.like(load, &[address]), |instr| {
@@ -141,7 +141,7 @@ impl Widened {
             })
         };
         let pieces: Vec<_> = (0..self.width).map(piece).collect();
-        transpose(c.b, &pieces, count)
+        transpose(c.b, &pieces, count / groups, groups)
     }
 
     /// Writes an instruction for all lanes.

@@ -29,6 +29,9 @@ use std::collections::BTreeSet;
 /// The trips assumed of an inner loop whose count is not known before the nest.
 pub const USUAL_TRIPS: u64 = 8;
 
+/// The most values that are seen to change places in turn.
+const MAX_CYCLE: usize = 4;
+
 pub struct Nest {
     /// The function's loop.
     pub source: Loop,
@@ -213,11 +216,29 @@ impl Nest {
     /// Whether the value can differ between iterations of the top loop other than by the path
     /// taken.
     pub fn follows_top(&self, g: &Graph, value: Value) -> bool {
+        self.follows(g, value, |_| true)
+    }
+
+    /// Whether it differs only as some carried values change places, like two buffers in a time
+    /// loop. It then soon comes round again.
+    pub fn cycles(&self, g: &Graph, value: Value) -> bool {
+        let before =
+            |&phi: &Value| (g.carrier(phi) == Some(self.top)).then(|| g.first_and_next(phi).1);
+        let comes_back = |phi: Value| {
+            let mut earlier = std::iter::successors(before(&phi), before).take(MAX_CYCLE);
+            earlier.any(|own| own == phi)
+        };
+        self.follows_top(g, value) && !self.follows(g, value, |phi| !comes_back(phi))
+    }
+
+    /// `counts` says which of the top loop's phis are taken to differ.
+    fn follows(&self, g: &Graph, value: Value, counts: impl Fn(Value) -> bool) -> bool {
         let (mut seen, mut work) = (FxHashSet::default(), vec![value]);
         while let Some(value) = work.pop() {
             if g.defines(self.top, value) && seen.insert(value) {
                 let unsteady = g[value].op.is_load() && self.is_local(g, g[value].args[0]);
-                if unsteady || g.carrier(value) == Some(self.top) || value == g[self.top].counter {
+                let is_carried = g.carrier(value) == Some(self.top) && counts(value);
+                if unsteady || is_carried || value == g[self.top].counter {
                     return true;
                 }
                 work.extend(&g[value].args);

@@ -93,6 +93,10 @@ impl Dependences {
             found.obstacle = found.obstacle.or_else(|| conflict.certain(g, nest));
             found.conflicts.push(conflict);
         }
+        let mut writes = nest.accesses.iter().filter(|access| access.writes);
+        let cycling = writes.find(|write| nest.cycles(g, write.address));
+        found.obstacle =
+            (found.obstacle).or(cycling.map(|own| Obstacle::SamePlace(own.inst, own.inst)));
         if ask && found.obstacle.is_none() {
             found.prove(finder, nest);
         }

@@ -25,6 +25,7 @@ pub struct Options {
     pub verdicts: bool,
     /// Accesses must stay at their addresses, for a sanitizer's sake.
     pub keep_addresses: bool,
+    pub has_avx512: bool,
 }
 
 pub struct Decision {
@@ -116,6 +117,13 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
             hints,
             plan: plan.filter(|_| dispatched),
         });
+    }
+    let dispatched = decisions.iter().filter(|own| own.plan.is_some());
+    let is_sure = |of: &Loop| covers[of] == Cover::Sure;
+    let sure: Vec<_> = dispatched.map(|own| own.source).filter(is_sure).collect();
+    for plan in decisions.iter_mut().flat_map(|own| &mut own.plan) {
+        let inner = &g[plan.nest.source].children;
+        plan.delegates = !inner.is_empty() && inner.iter().all(|of| sure.contains(of));
     }
     if options.threads {
         counts::hand_over(g, host, &mut decisions);

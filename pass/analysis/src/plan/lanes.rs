@@ -27,6 +27,8 @@ pub struct Lanes {
     pub across: BTreeSet<Value>,
     /// Loads that move on by one element in each iteration of their inner loop.
     pub along: BTreeSet<Value>,
+    /// Those are best made two groups at a time, and transposed in vectors of 512 bits.
+    pub is_broad: bool,
     /// The loads of an unrolled sum that can be made a group at a time.
     pub pieces: BTreeMap<Value, Piece>,
 }
@@ -90,7 +92,7 @@ fn pieces(g: &Graph, nest: &Nest, block: Block, lanes: &Lanes) -> Vec<(Value, Pi
 
 impl Lanes {
     /// For a loop whose iterations are independent.
-    pub fn of(g: &Graph, nest: &Nest, of: Loop) -> Option<Lanes> {
+    pub fn of(g: &Graph, nest: &Nest, of: Loop, has_avx512: bool) -> Option<Lanes> {
         let children = &g[of].children;
         let is_unrolled = children.is_empty();
         let most = if is_unrolled {
@@ -143,6 +145,7 @@ impl Lanes {
             bits,
             across: BTreeSet::new(),
             along: BTreeSet::new(),
+            is_broad: false,
             pieces: BTreeMap::new(),
         };
         if is_unrolled {
@@ -177,6 +180,7 @@ impl Lanes {
                 lanes.along.insert(access.inst);
             }
         }
+        lanes.is_broad = has_avx512 && lanes.across.is_empty() && !lanes.along.is_empty();
         Some(lanes)
     }
 }

@@ -206,6 +206,8 @@ pub struct Plan {
     pub stencils: Option<Trace>,
     /// For a loop with trials: see [`rounds::last`].
     pub last_round: Option<Value>,
+    /// Its checks may well fail, and each loop just inside it can use the threads instead.
+    pub delegates: bool,
     pub counts: Option<Counts>,
     pub chain: Chain,
     /// Every load that a guard or an inspector makes.

@@ -131,7 +131,7 @@ pub(super) fn plan(
     plan.strategies
         .retain(|strategy| strategy.kind != Kind::Watched || !reuses);
     let top_is_free = plan.carried.kinds.is_empty() && obstacle.is_none();
-    plan.rewrites = rewrites.completed(g, host, &plan, top_is_free);
+    plan.rewrites = rewrites.completed(g, host, &plan, top_is_free, options);
     if options.threads {
         stencils::add(g, host, &mut plan);
     }
@@ -230,6 +230,7 @@ fn finish(
         window,
         stencils: None,
         last_round: None,
+        delegates: false,
         counts: None,
         chain: Chain::default(),
         inspected,

@@ -1,7 +1,8 @@
 //! Where a body can be made faster on one core without changing a bit.
 
 use super::{
-    Bands, Jam, Lanes, Pairs, Panels, Plan, Prefetch, Ragged, Search, Streams, Stride, Tiles,
+    Bands, Jam, Lanes, Options, Pairs, Panels, Plan, Prefetch, Ragged, Search, Streams, Stride,
+    Tiles,
 };
 use crate::host::Host;
 use crate::induction::Induction;
@@ -43,6 +44,7 @@ impl Rewrites {
         host: &dyn Host,
         plan: &Plan,
         top_is_free: bool,
+        options: Options,
     ) -> Rewrites {
         let nest = &plan.nest;
         let is_free = |of: Loop| {
@@ -66,7 +68,7 @@ impl Rewrites {
             self.streams
                 .extend(Streams::of(g, nest, of).map(|streams| (of, streams)));
             self.lanes.extend(
-                Lanes::of(g, nest, of)
+                Lanes::of(g, nest, of, options.has_avx512)
                     .filter(|_| is_free(of))
                     .map(|lanes| (of, lanes)),
             );

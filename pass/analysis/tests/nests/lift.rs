@@ -260,6 +260,7 @@ pub fn plan(nest: &Nest, prover: &Prover) -> (Graph, Decision) {
         threads: true,
         verdicts: false,
         keep_addresses: false,
+        has_avx512: false,
     };
     let mut decisions = decide(&mut lifter.g, &TwoArrays, prover, options);
     (lifter.g, decisions.swap_remove(nest.fill.iter().count()))

@@ -122,6 +122,7 @@ impl Pass<'_> {
             threads,
             verdicts: self.remarks.are_read(),
             keep_addresses: function.has("sanitize_address"),
+            has_avx512: function.has_feature("+avx512f"),
         };
         caught(|| {
             let mut graph = lift::lift(self.module, self.analyses, structure);
