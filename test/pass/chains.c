@@ -35,6 +35,20 @@ KERNEL void product(int n, const int *restrict ptr, const int *restrict col,
     w[i] = z[i] + y[i];
 }
 
+// An ordered sum stays on one thread, and runs just behind the loop that makes its terms. In the
+// third call `z` lies one element further on than `y`, so it waits for all of them.
+KERNEL double dot(int n, const double *x, double *y, const double *z) {
+  // CHECK-DAG: :[[@LINE+1]]: parallel=3 serial=0 guards-failed=0 bodies=chained,plain
+  for (int i = 0; i < n; i++)
+    y[i] = y[i] / 3 + x[i];
+  double sum = 0;
+  // CHECK-DAG: :[[@LINE+2]]:3: {{.*}}Serial: {{.*}}it follows the loop before it with no join
+  // CHECK-DAG: :[[@LINE+1]]: parallel=1 serial=2 guards-failed=0 bodies=original,trailing
+  for (int i = 0; i < n; i++)
+    sum += x[i] * z[i];
+  return sum;
+}
+
 // The second loop reads what other iterations of the first write.
 KERNEL void gather(int n, const int *restrict idx, double *restrict x, double *restrict y) {
   for (int i = 0; i < n; i++)
@@ -46,6 +60,7 @@ KERNEL void gather(int n, const int *restrict idx, double *restrict x, double *r
 SETUP int main(void) {
   reset();
   for (int call = 0; call < 3; call++) {
+    printf("%a\n", dot(N, x, y, y + call / 2));
     updates(N, 0.25, x, y, y + call / 2, val);
     SHOW(y);
     SHOW(val);

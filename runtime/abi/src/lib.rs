@@ -31,15 +31,15 @@ pub const WAITS_SLOT: usize = 3;
 /// it waits too. Any other handle must go to `compass_catch_up`.
 pub const LEADER_SLOT: usize = 4;
 /// Where the runtime keeps what a handle stands for.
-pub const WAITING_SLOTS: core::ops::Range<usize> = 5..11;
+pub const WAITING_SLOTS: core::ops::Range<usize> = 5..12;
 /// For a loop that lists its [`Descriptor::rows`]: 0, or the address of 32 bits for each iteration.
 /// They say how many bytes into the stencils its row's indices lie, each less the iteration's number.
 /// The indices themselves are from 0 to `i32::MAX`.
-pub const ENTRIES_SLOT: usize = 11;
-pub const STENCILS_SLOT: usize = 12;
+pub const ENTRIES_SLOT: usize = 12;
+pub const STENCILS_SLOT: usize = 13;
 /// For a loop that may be sandboxed: how often the loop around it is likely to call it, or 0.
-pub const ROUNDS_SLOT: usize = 13;
-pub const FIRST_FREE_SLOT: usize = 14;
+pub const ROUNDS_SLOT: usize = 14;
+pub const FIRST_FREE_SLOT: usize = 15;
 
 /// What `compass_dispatch` returns when it ran the loop. With 0 the original loop must run; with
 /// any other value it must too, and then pass the value to `compass_finish`.
@@ -197,6 +197,8 @@ pub enum Kind {
     /// There is no guard. The body makes a trial of some iterations, and writes only to copies. The
     /// helper runs them for real. For both, `extra` is their [`Confines`].
     Sandboxed,
+    /// The loop follows a chain. One thread runs its chunks in order, each once the leaders' is done.
+    Trailing,
 }
 
 impl Kind {

@@ -41,7 +41,7 @@ pub struct Entry {
     /// `Some(None)` if the inspector found no good schedule.
     pub schedule: Option<Option<Schedule>>,
     /// `Some(None)` if too few rows share a stencil.
-    stencils: Option<Option<Stencils>>,
+    stencils: Option<Option<Arc<Stencils>>>,
 
     window: u64,
     frozen: Option<u64>,
@@ -206,13 +206,13 @@ impl Entry {
                 || Stencils::would_have_paid(job.call, &self.records, self.repeats));
         if is_due {
             profile::phase(Phase::Inspector);
-            self.stencils = Some(Stencils::of(job.call, &self.records));
+            self.stencils = Some(Stencils::of(job.call, &self.records).map(Arc::new));
             self.stencils().inspect(|_| job.chooser.start_afresh());
         }
         is_due
     }
 
-    pub fn stencils(&self) -> Option<&Stencils> {
+    pub fn stencils(&self) -> Option<&Arc<Stencils>> {
         self.stencils.as_ref()?.as_ref()
     }
 

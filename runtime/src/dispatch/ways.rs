@@ -139,7 +139,7 @@ impl Inner {
                 way,
                 entry,
                 &mut self.workspace,
-                link.offer(chains),
+                link.offer(chains || plan.kind() == Kind::Trailing),
                 errno,
             )
             .is_ok()
@@ -167,6 +167,11 @@ impl Inner {
                 .min()
                 .unwrap_or(LEAST_FOR_THREADS);
             of.gate.floor.store(least * WORK_PER_NANOSECOND, Relaxed);
+        }
+        // Such a loop gains only with its leaders, and each way is timed together with them.
+        let trails = of.plans().any(|plan| plan.kind() == Kind::Trailing);
+        if trails && !link.has_leader() {
+            return 0;
         }
         if threads == 1 && openmp::in_region() {
             share(of, work);
@@ -220,7 +225,7 @@ impl Inner {
                 && !way.alone
                 && chooser.has_chosen(plan)
                 && !profile::enabled();
-            let (had_leader, offered) = (link.has_leader(), link.offer(chains));
+            let (had_leader, offered) = (link.has_leader(), link.offer(chains || trails));
             if had_leader {
                 now = os::now();
             }
@@ -250,7 +255,7 @@ impl Inner {
         }
         if link.has_leader() {
             link.catch_up();
-            now = os::now();
+            now = if trails { now } else { os::now() };
         }
         self.history
             .original_starts(work, open.map(|(way, ..)| way), now)

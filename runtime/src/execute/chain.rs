@@ -36,6 +36,7 @@ pub fn catch_up(leader: &Waiting) {
         &mut Workspace::default(),
         &|chunks| chunks.for_each(|chunk| leader.run(grid.range(chunk))),
     );
+    leader.release();
     os::set_errno(errno);
 }
 
@@ -84,6 +85,11 @@ impl Link {
         {
             self.catch_up();
         }
+        self.leader.take()
+    }
+
+    /// The calls that wait, which are now the caller's to run. It is timed together with them.
+    pub(super) fn take_along(&self) -> Option<&'static Waiting> {
         self.leader.take()
     }
 

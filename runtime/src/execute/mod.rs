@@ -10,6 +10,7 @@ mod owned;
 mod private;
 mod sandboxed;
 mod streamed;
+mod trailing;
 mod watched;
 mod wavefront;
 
@@ -292,6 +293,7 @@ pub fn run(
             let name = workspace.trials.run(Parts { job, grid, records }, &totals);
             name.inspect(|_| fold_chunks(call, entry))
         }
+        Kind::Trailing => link.and_then(|link| trailing::run(job, entry, workspace, &totals, link)),
         Kind::Owned => owned::run(job, entry, workspace, &totals),
         Kind::Wavefront => wavefront::run(job, entry, workspace, &totals),
     };
@@ -326,13 +328,18 @@ fn independent(
     totals: &Totals,
     link: Option<&Link>,
 ) -> Option<&'static str> {
-    Stencils::show(entry.stencils(), job.call);
-    // The table may be gone by the time that waiting iterations run.
-    let waits = link.is_some() && job.call.of.leads != 0 && entry.stencils().is_none();
+    Stencils::show(entry.stencils().map(|own| &**own), job.call);
+    let waits = link.is_some() && job.call.of.leads != 0;
     let body = job.chooser.best(job.plan);
     let leader = link.and_then(|link| link.take(waits, entry.grid.chunks));
     if waits {
-        Waiting::leave(job.call, job.plan.body(body), entry.grid.chunks, leader);
+        Waiting::leave(
+            job.call,
+            job.plan.body(body),
+            entry.grid.chunks,
+            leader,
+            entry.stencils().cloned(),
+        );
         profile::wait_for(job.threads);
         return Some("chained");
     }
@@ -342,6 +349,7 @@ fn independent(
         leader.inspect(|leader| leader.run(range.clone()));
         worker.run(range, entry.records.get(chunk), Extra::None);
     });
+    leader.inspect(|leader| leader.release());
     fold_chunks(job.call, entry);
     Some(job.plan.body_name(job.chooser.best(job.plan)))
 }

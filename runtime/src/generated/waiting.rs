@@ -2,8 +2,11 @@
 //! the loop's function.
 
 use super::{Call, Extra, Loop, Record};
+use crate::schedule::Stencils;
 use compass_abi::{COUNT_SLOT, Program, WAITING_SLOTS, WAITS_SLOT};
+use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
 #[repr(C)]
 pub struct Waiting {
@@ -14,9 +17,11 @@ pub struct Waiting {
     leader: Option<&'static Waiting>,
     /// Into how many chunks the longest of them would be cut.
     pub chunks: usize,
+    /// The body's table, which its loop may meanwhile give up.
+    stencils: Cell<Option<Arc<Stencils>>>,
 }
 
-// SAFETY: as for a call.
+// SAFETY: as for a call. Only the calling thread releases it, once the others are done.
 unsafe impl Sync for Waiting {}
 
 const _: () = assert!(size_of::<Waiting>() == 8 * (WAITING_SLOTS.end - WAITING_SLOTS.start));
@@ -30,7 +35,13 @@ impl Waiting {
     }
 
     /// Leaves a call that leads a chain to be run by a body, after the calls that wait for it.
-    pub fn leave(call: Call, body: Program, chunks: usize, leader: Option<&'static Waiting>) {
+    pub fn leave(
+        call: Call,
+        body: Program,
+        chunks: usize,
+        leader: Option<&'static Waiting>,
+        stencils: Option<Arc<Stencils>>,
+    ) {
         let chunks = leader.map_or(chunks, |leader| leader.chunks.max(chunks));
         let (Call { of, context, .. }, whole) = (call, call.whole.start());
         let place = whole.wrapping_add(WAITING_SLOTS.start);
@@ -44,9 +55,16 @@ impl Waiting {
                 body,
                 leader,
                 chunks,
+                stencils: Cell::new(stencils),
             })
         };
         call.whole.set(WAITS_SLOT as u64, place as u64);
+    }
+
+    /// All of their iterations have run.
+    pub fn release(&self) {
+        self.stencils.take();
+        self.leader.inspect(|leader| leader.release());
     }
 
     pub fn call(&self) -> Call {

@@ -46,9 +46,16 @@ pub enum Carry {
     /// Used for nothing but its own next value. Chunks note the other operands of each step, and
     /// the steps are taken later, in order.
     Streamed(Vec<Step>),
+    /// One thread runs all chunks, in order.
+    Handed,
 }
 
 impl Carry {
+    /// Whether its one current value is in the whole call's record.
+    pub fn is_central(&self) -> bool {
+        matches!(self, Carry::Streamed(_) | Carry::Handed)
+    }
+
     /// Whether a chunk is told the value that it starts with.
     pub fn is_prepared(&self) -> bool {
         matches!(self, Carry::Summed | Carry::Guessed | Carry::Replayed)

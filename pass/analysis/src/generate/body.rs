@@ -169,7 +169,7 @@ impl Hooks for Body<'_> {
 }
 
 pub fn run(c: &mut Copier, layout: &Layout, variant: Variant, strategy: &Strategy) {
-    start_carried(c);
+    start_carried(c, layout);
     if let Helper::Sandbox(sandbox) = &strategy.helper {
         sandbox::run(
             c,
@@ -240,7 +240,7 @@ fn tuned(c: &mut Copier, variant: Variant, strategy: &Strategy) {
 }
 
 /// Sets the carried values that a chunk starts afresh.
-fn start_carried(c: &mut Copier) {
+fn start_carried(c: &mut Copier, layout: &Layout) {
     let (b, g, plan, top) = (c.b, c.g, c.plan, c.plan.nest.top);
     let carried = plan
         .nest
@@ -257,6 +257,7 @@ fn start_carried(c: &mut Copier) {
                     Sign::Signed,
                 )
             }
+            Some(Carry::Handed) => b.read(ty, c.params.whole, layout.ends[&phi]),
             _ => c.value(first),
         };
         c.set(phi, first);
@@ -267,7 +268,7 @@ fn leave_carried(c: &mut Copier, layout: &Layout) {
     let (b, plan, record) = (c.b, c.plan, c.params.record);
     for (&phi, &slot) in &layout.ends {
         // A body that takes an ordered sum's steps itself is the only one to run.
-        let is_sum = matches!(plan.carried.kinds[&phi], Carry::Streamed(_));
+        let is_sum = plan.carried.kinds[&phi].is_central();
         if c.keeps(phi) {
             b.write(
                 if is_sum { c.params.whole } else { record },

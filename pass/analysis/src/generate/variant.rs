@@ -138,7 +138,7 @@ impl Tuning {
             .keys()
             .any(|&of| free || g[of].parent != Some(top));
         let others = match lanes.map(|(_, lanes)| lanes.bits).max() {
-            _ if memory == Memory::Sandbox => vec![],
+            _ if matches!(strategy.kind, Kind::Sandboxed | Kind::Trailing) => vec![],
             _ if !is_bare => Tuning::for_rows(g, plan, strategy),
             _ if !rewrites.searches.is_empty() => vec![Tuning::Merge],
             Some(64) => vec![Tuning::Lanes(8), Tuning::Lanes(16)],

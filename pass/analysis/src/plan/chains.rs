@@ -157,7 +157,8 @@ pub fn link(g: &Graph, host: &dyn Host, decisions: &mut [Decision]) {
         leaders.push(leader);
         let may_link = leaders.len() <= MAX_LEADERS
             && leader.only_writes(g)
-            && [leader, own].iter().all(|own| own.has(Kind::Independent));
+            && leader.has(Kind::Independent)
+            && (own.has(Kind::Independent) || own.has(Kind::Trailing));
         match may_link.then(|| tests(g, host, &leaders, own)).flatten() {
             Some(tests) => links.push(([first, second], leader.nest.source, tests)),
             None => leaders.clear(),
@@ -173,5 +174,8 @@ pub fn link(g: &Graph, host: &dyn Host, decisions: &mut [Decision]) {
             (chain.leader, chain.tests) = (Some(leader), tests);
         }
         report.summary += "; it follows the loop before it with no join";
+    }
+    for Decision { plan, .. } in decisions {
+        plan.take_if(|plan| plan.has(Kind::Trailing) && plan.chain.leader.is_none());
     }
 }

@@ -81,7 +81,7 @@ pub fn decide(g: &mut Graph, host: &dyn Host, prover: &Prover, options: Options)
         let report = report::report(
             names,
             &knowledge,
-            plan.as_ref(),
+            plan.as_ref().filter(|plan| !plan.has(Kind::Trailing)),
             obstacle,
             dispatched || around.is_some(),
             options,

@@ -29,6 +29,7 @@ mod strategy;
 mod strides;
 mod thresholds;
 mod tiles;
+mod trailing;
 mod updates;
 mod watch;
 mod window;

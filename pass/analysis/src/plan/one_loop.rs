@@ -38,7 +38,21 @@ pub(super) fn plan(
         });
     }
     if obstacle.is_some() && !pay_in_order {
-        return (None, obstacle);
+        let (g, host, none) = (&*finder.g, finder.host, Dependences::default());
+        let may_trail = options.threads && matches!(obstacle, Some(Obstacle::OrderedSum(_)));
+        let drafted = may_trail.then(|| trailing::draft(g, &nest)).flatten();
+        let plan = drafted.map(|(carried, draft)| {
+            finish(
+                Names { g, host },
+                finder.knowledge,
+                nest,
+                carried,
+                &none,
+                draft,
+                true,
+            )
+        });
+        return (plan, obstacle);
     }
     let mut found = Dependences::find(finder, &mut nest, obstacle.is_none());
     obstacle = obstacle.or(found.obstacle.take());

@@ -154,7 +154,7 @@ fn how(names: Names, plan: &Plan, report: &Report) -> Vec<String> {
             Carry::Summed | Carry::Guessed => Some(format!("{name} is guessed and then checked")),
             Carry::Replayed => Some(format!("{name} is worked out ahead")),
             Carry::Streamed(_) => Some(format!("{name} takes its terms in their original order")),
-            Carry::Chosen { .. } | Carry::Taken => None,
+            Carry::Chosen { .. } | Carry::Taken | Carry::Handed => None,
         });
     }
     let array_name = |array: &Array| {
