@@ -134,6 +134,9 @@ def next_stage(b: Builder, scope: Scope) -> Lines:
         known = [a for a in b.kernel.arrays if a.type.is_real and a.pattern == "RANDOM"]
         at = scope.own.plus(ONE) if b.choose.chance("shifted", 20) else scope.own
         other = b.real_element(b.choose.pick("other", known) if known else b.reals(), at)
+        if b.choose.chance("sums", 30):
+            b.uses("trailing sum")
+            return b.syntax.add(b.carried(b.kernel.real), other)
         written = [array for array in known if array.written]
         target = b.choose.pick("target", [output(b), *written])
         return b.syntax.add(b.real_element(target, scope.own), b.fed_back(other))

@@ -23,6 +23,7 @@ struct Step<'p> {
     of: Loop,
     /// Lane `l` runs iteration `first + l`, never a repeat of the last.
     full: bool,
+    is_broad: bool,
     prefetches_rows: bool,
     values: Widened,
     /// What each varying phi holds when its block next starts.
@@ -57,8 +58,10 @@ pub fn run<'a>(
     } else {
         vec![(width, if full { width } else { 2 })]
     };
-    // Broad steps outrun the requests, which then only cost. The narrower body still makes them.
-    let prefetches_rows = !lanes.is_broad || width == narrow;
+    // Another loop's type may have set the width, and broad steps need whole vectors.
+    let is_broad = lanes.is_broad && width >= narrow;
+    // They outrun the requests, which then only cost. The narrower body still makes those.
+    let prefetches_rows = !is_broad || width == narrow;
     let next = b.var(from);
     let outer = c.map.clone();
     c.left_out.push(&lanes.varying);
@@ -84,6 +87,7 @@ pub fn run<'a>(
             real: b.min(b.sub(until, first), i64::from(width)),
             of,
             full,
+            is_broad,
             prefetches_rows,
             values: Widened::new(width),
             vars: FxHashMap::default(),
@@ -309,12 +313,12 @@ impl Hooks for Step<'_> {
             false => Vec::new(),
         };
         let mut done = b.word(0);
-        for groups in (1..=1 + u32::from(self.lanes.is_broad)).rev() {
+        for groups in (1..=1 + u32::from(self.is_broad)).rev() {
             let until = b.and(
                 c.value(last),
                 -i64::from(groups * GROUP_BITS / self.lanes.bits),
             );
-            let later = if groups > 1 || !self.lanes.is_broad {
+            let later = if groups > 1 || !self.is_broad {
                 &later[..]
             } else {
                 &[]
