@@ -1,7 +1,14 @@
-//! The memory that a loop's guards and inspectors read.
+//! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{filled, in_stretches, push};
-use crate::generated::{Call, Records, Span, Touch};
+use super::{Allowance, filled, in_stretches, push};
+use crate::execute::part;
+use crate::generated::{Bytes, Call, Records, Span, Touch};
+use crate::profile::{self, Phase};
+use crate::{dispatch, team};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// The longest piece that one thread compares at a time, and the least bytes that get a thread.
+const PIECE_BYTES: u64 = 64 << 10;
 
 /// Less than a sanitizer's red zone, so that a gap is never one.
 const MAX_GAP: u64 = 8;
@@ -12,7 +19,7 @@ const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// For each load, the spans that it reads and those just before do not. A load's addresses depend
 /// only on what earlier loads read, so they are there to compare if all earlier ones are unchanged.
-pub struct Inputs(pub(super) Vec<Vec<Span>>);
+pub struct Inputs(Vec<Vec<Span>>);
 
 impl Inputs {
     /// `None` if the loop cannot say, or memory is short.
@@ -100,4 +107,75 @@ fn trim(span: &mut Span, known: &[Span]) {
     };
     span.start = holding(span.start).map_or(span.start, |own| own.end.min(span.end));
     span.end = holding(span.end - 1).map_or(span.end, |own| own.start.max(span.start));
+}
+
+pub struct Kept {
+    /// For each load, pieces of the program's memory, and where the copy has each.
+    loads: Vec<Vec<(Span, u64)>>,
+    copy: Bytes,
+    _allowance: Allowance,
+}
+
+impl Kept {
+    pub fn new(inputs: Inputs) -> Option<Kept> {
+        let (bytes, spans) = inputs.spans().fold((0, 0), |(bytes, spans), span| {
+            (bytes + span.len(), spans + 1)
+        });
+        let mut kept = Kept {
+            _allowance: Allowance::take(bytes + 24 * spans)?,
+            copy: Bytes::zeroed(bytes, 0)?,
+            loads: Vec::new(),
+        };
+        profile::scratch(bytes as usize);
+        let mut next = kept.copy.span().start;
+        for spans in inputs.0 {
+            let mut pieces = Vec::new();
+            for span in spans {
+                for start in (span.start..span.end).step_by(PIECE_BYTES as usize) {
+                    let piece = Span {
+                        start,
+                        end: span.end.min(start + PIECE_BYTES),
+                    };
+                    push(&mut pieces, (piece, next))?;
+                    next += piece.len();
+                }
+            }
+            push(&mut kept.loads, pieces)?;
+        }
+        kept.all(|own, copy| {
+            copy.fill_from(own.start);
+            true
+        });
+        Some(kept)
+    }
+
+    /// Whether the program's memory still equals the copy.
+    pub fn is_current(&self) -> bool {
+        profile::phase(Phase::Guard);
+        self.all(|own, copy| own.contents() == copy.contents())
+    }
+
+    /// Goes through the loads in order, with each piece and its copy, until `test` fails.
+    fn all(&self, test: impl Fn(Span, Span) -> bool + Sync) -> bool {
+        let failed = AtomicBool::new(false);
+        self.loads.iter().all(|pieces| {
+            let bytes = pieces
+                .last()
+                .map_or(0, |&(last, at)| at + last.len() - pieces[0].1);
+            team::run(
+                dispatch::threads()
+                    .min((bytes / PIECE_BYTES) as usize)
+                    .max(1),
+                &|thread, count| {
+                    let mut own = pieces[part(pieces.len(), thread, count)]
+                        .iter()
+                        .take_while(|_| !failed.load(Relaxed));
+                    if !own.all(|&(span, at)| test(span, Span::new(at, span.len()))) {
+                        failed.store(true, Relaxed);
+                    }
+                },
+            );
+            !failed.load(Relaxed)
+        })
+    }
 }
