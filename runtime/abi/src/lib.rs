@@ -33,8 +33,8 @@ pub const LEADER_SLOT: usize = 4;
 /// Where the runtime keeps what a handle stands for.
 pub const WAITING_SLOTS: core::ops::Range<usize> = 5..12;
 /// For a loop that lists its [`Descriptor::rows`]: 0, or the address of 32 bits for each iteration.
-/// They say how many bytes into the stencils its row's indices lie, each less the iteration's number.
-/// The indices themselves are from 0 to `i32::MAX`.
+/// They say how many bytes into the stencils its row's indices lie, each less the iteration's
+/// number. The indices themselves are from 0 to `i32::MAX`.
 pub const ENTRIES_SLOT: usize = 12;
 pub const STENCILS_SLOT: usize = 13;
 /// For a loop that may be sandboxed: how often the loop around it is likely to call it, or 0.
@@ -165,8 +165,8 @@ pub struct Strategy {
     pub helper: Option<Program>,
     /// If a watched loop's helper reports too much: reports exactly what some iterations write.
     pub writes: Option<Program>,
-    /// If the bodies append terms to a [`Stream`]: applies those between the addresses `lo` and `hi`.
-    /// It is called in iteration order.
+    /// If the bodies append terms to a [`Stream`]: applies those between the addresses `lo` and
+    /// `hi`. It is called in iteration order.
     pub drain: Option<Program>,
     /// What a wavefront's helper and the work on its reports cost, in hundredths of the loop.
     pub helper_share: u64,
@@ -182,7 +182,8 @@ pub enum Kind {
     /// Chunks run at once.
     Independent,
     /// Chunks run at once, after the strategy's own guard alone. A body fails rather than read what
-    /// the loop writes. The helper reports the hulls of what a chunk writes, so that it can be put back.
+    /// the loop writes. The helper reports the hulls of what a chunk writes, so that it can be put
+    /// back.
     Watched,
     /// Chunks run at once, and append the terms of ordered sums to a [`Stream`].
     Streamed,
@@ -197,7 +198,8 @@ pub enum Kind {
     /// There is no guard. The body makes a trial of some iterations, and writes only to copies. The
     /// helper runs them for real. For both, `extra` is their [`Confines`].
     Sandboxed,
-    /// The loop follows a chain. One thread runs its chunks in order, each once the leaders' is done.
+    /// The loop follows a chain. One thread runs its chunks in order, each once the leaders' is
+    /// done.
     Trailing,
 }
 

@@ -183,8 +183,8 @@ impl Step<'_> {
         rows.collect()
     }
 
-    /// Runs some iterations of an inner loop, so many groups at a time, and asks for the same lines of
-    /// the `later` rows.
+    /// Runs some iterations of an inner loop, so many groups at a time, and asks for the same lines
+    /// of the `later` rows.
     fn walk(
         &mut self,
         c: &mut Copier,

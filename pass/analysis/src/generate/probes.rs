@@ -12,6 +12,7 @@ use crate::plan::Cells;
 use crate::slice::Slice;
 use crate::span::{Place, Span};
 
+/// The longest stride that the vectoriser takes with plain loads.
 const NEAR_BYTES: u64 = 16;
 
 /// What is done with a span's range.
@@ -174,7 +175,8 @@ impl Hooks for Probes<'_> {
         false
     }
 
-    /// For loads that lie far apart the vectoriser would use gathers, which are slower than scalars.
+    /// For loads that lie far apart the vectoriser would use gathers, which are slower than
+    /// scalars.
     fn hints(&self, c: &Copier, of: Loop) -> Hints {
         let mut loads = (c.plan.nest.accesses_in(c.g, of)).filter(|own| c.keeps(own.inst));
         let is_near = |load: &Access| {

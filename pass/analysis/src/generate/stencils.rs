@@ -38,7 +38,8 @@ impl<'p> Table<'p> {
         b.load(ty, b.offset(self.entries, b.mul(iteration, 4)))
     }
 
-    /// Whether so many rows have one stencil, so that each index is one more than in the row before.
+    /// Whether so many rows have one stencil, so that each index is one more than in the row
+    /// before.
     pub fn are_alike(&self, b: &Builder, first: Reg, count: u32) -> Reg {
         let ty = Ty::Integers { bits: 32, count };
         let due = b.splat(self.entry(b, first, Ty::Int(32)), ty);

@@ -1,8 +1,9 @@
 //! Bands whose indices a body can take from the runtime's table of stencils.
 //!
-//! A row's *stencil* is its indices less the row's own number. A mesh has only a few, which stay in the cache,
-//! so a body that reads them in place of the index array moves up to a third fewer bytes. The table
-//! is made once and reused as a guard's result is, so what it was made from counts as inspected.
+//! A row's *stencil* is its indices less the row's own number. A mesh has only a few, which stay in
+//! the cache, so a body that reads them in place of the index array moves up to a third fewer
+//! bytes. The table is made once and reused as a guard's result is, so what it was made from counts
+//! as inspected.
 
 use super::inspect::Inspector;
 use super::{Bands, Plan, Trace, Window};

@@ -1,7 +1,8 @@
 //! Ordered sums that are too cheap to share out, but can be taken while the loop before them runs.
 //!
-//! A dot product waits for each addition in turn, and would leave all other threads idle. At the end
-//! of a chain, one thread instead adds each chunk's terms as soon as the leaders have made them.
+//! A dot product waits for each addition in turn, and would leave all other threads idle. At the
+//! end of a chain, one thread instead adds each chunk's terms as soon as the leaders have made
+//! them.
 
 use super::Strategy;
 use super::strategy::Draft;

@@ -66,7 +66,8 @@ fn written(inspector: Inspector) -> Option<(Trace, Option<Trace>)> {
     }
 }
 
-/// The strategy for a loop whose iterations are independent once `guard` and then `own` have passed.
+/// The strategy for a loop whose iterations are independent once `guard` and then `own` have
+/// passed.
 pub fn strategy(
     inspector: Inspector,
     overlaps: &Overlaps,
