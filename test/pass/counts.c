@@ -3,6 +3,12 @@
 // RUN: compass-cc -O2 -g %s -o %t
 // RUN: env COMPASS_MODE=force OMP_NUM_THREADS=3 COMPASS_PROFILE=%t.json %t
 // RUN: %python %S/Inputs/reused.py %t.json | FileCheck %s --check-prefix=REUSED
+//
+// One body asks for each bucket's next line.
+// RUN: compass-cc -O2 -g -S -emit-llvm %s -o - | FileCheck %s --check-prefix=CODE
+// CODE-LABEL: define {{.*}}@sort.compass.line{{[0-9]+}}.streams
+// CODE-NOT: define
+// CODE: call void @llvm.prefetch
 #include "Inputs/cases.h"
 
 enum { BUCKETS = 64 };

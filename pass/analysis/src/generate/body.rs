@@ -64,7 +64,10 @@ impl Hooks for Body<'_> {
     fn inst(&mut self, c: &mut Copier, inst: Value) -> bool {
         self.watch(c, Place::Before(inst));
         self.terms.iter().for_each(|terms| terms.note(c, inst));
-        if self.variant.tuning.has_streams() {
+        // Buckets that are asked for by their keys need no other request.
+        let asks_by_key =
+            (self.variant.tuning, self.variant.memory) == (Tuning::Prefetch, Memory::Private);
+        if self.variant.tuning.has_streams() && !asks_by_key {
             prefetch::strides(c, inst);
         }
         if let (Tuning::Prefetch, Some(prefetches)) = (self.variant.tuning, &self.prefetches) {

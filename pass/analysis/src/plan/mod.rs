@@ -236,6 +236,19 @@ impl Plan {
             || strategy.kind == Kind::Watched && self.has(Kind::Streamed)
     }
 
+    /// Whether a value is loaded from a cursor.
+    fn is_cursor(&self, value: Value) -> bool {
+        let mut arrays = self.strategies.iter().flat_map(|strategy| &strategy.arrays);
+        let load = self
+            .nest
+            .accesses
+            .iter()
+            .find(|access| access.inst == value);
+        load.is_some_and(|load| {
+            arrays.any(|own| own.role == Role::Cursor && own.array == load.array)
+        })
+    }
+
     pub fn has(&self, kind: Kind) -> bool {
         self.strategies.iter().any(|own| own.kind == kind)
     }

@@ -7,7 +7,6 @@ use super::Plan;
 use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::poly::{Leaf, Poly};
-use compass_abi::Role;
 use std::collections::BTreeMap;
 
 /// The most accesses of a nest that are prefetched.
@@ -168,8 +167,7 @@ impl Prefetch {
 fn cursor_key(g: &Graph, plan: &Plan, cursor: Value) -> Option<Value> {
     let nest = &plan.nest;
     let access = nest.accesses.iter().find(|access| access.inst == cursor)?;
-    let mut arrays = plan.strategies.iter().flat_map(|strategy| &strategy.arrays);
-    arrays.find(|array| array.role == Role::Cursor && array.array == access.array)?;
+    plan.is_cursor(cursor).then_some(())?;
     let (mut work, mut found) = (vec![access.address], None);
     for _ in 0..MAX_KEY_INSTS {
         let Some(value) = work.pop() else {

@@ -86,7 +86,7 @@ impl Rewrites {
         self.panels = Panels::of(g, plan, &self).filter(|_| top_is_free);
         self.bands = Bands::of(g, plan).filter(|_| top_is_free);
         self.pairs = Pairs::of(g, plan);
-        self.strides = Stride::all(g, nest);
+        self.strides = Stride::all(g, plan);
         self.prefetches = Prefetch::all(g, plan, &self.streams);
         self
     }

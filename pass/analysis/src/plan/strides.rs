@@ -1,5 +1,6 @@
 //! Accesses that move evenly, but in a way that the hardware follows poorly.
 
+use super::Plan;
 use crate::model::*;
 use crate::nest::{Access, Nest};
 use crate::poly::Poly;
@@ -21,14 +22,16 @@ pub struct Stride {
 }
 
 impl Stride {
-    pub fn all(g: &Graph, nest: &Nest) -> Vec<Stride> {
-        let mut found = indexmap::IndexMap::new();
+    pub fn all(g: &Graph, plan: &Plan) -> Vec<Stride> {
+        let (nest, mut found) = (&plan.nest, indexmap::IndexMap::new());
         for access in nest
             .accesses
             .iter()
             .filter(|own| g.defines(nest.top, own.inst))
         {
-            let own = Stride::block(g, nest, access).or_else(|| Stride::column(g, nest, access));
+            let own = Stride::block(g, nest, access)
+                .or_else(|| Stride::column(g, nest, access))
+                .or_else(|| Stride::bucket(plan, access));
             own.map(|own| found.entry(access.array).or_insert(own));
         }
         found.into_values().take(MAX_STRIDES).collect()
@@ -58,6 +61,16 @@ impl Stride {
             before: insts.find(|&inst| g[inst].op != Op::Phi)?,
             start: start.plus(&Poly::constant(size), BLOCKS_AHEAD),
             bytes,
+        })
+    }
+
+    /// A cursor fills its bucket in order, but among too many others.
+    fn bucket(plan: &Plan, write: &Access) -> Option<Stride> {
+        let is_filled = write.writes && write.form.values().any(|own| plan.is_cursor(own));
+        is_filled.then(|| Stride {
+            before: write.inst,
+            start: write.form.plus(&Poly::constant(LINE_BYTES), 1),
+            bytes: 1,
         })
     }
 
