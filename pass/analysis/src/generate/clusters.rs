@@ -123,8 +123,9 @@ impl Clusters {
                 lo,
                 hi: b.add(lo, shape.size),
             };
-            // Only an address is sure to be far from where words wrap.
-            let is_narrow = shape.ty.bytes() <= 4 && shape.rest.pointer(c.g).is_some();
+            // Only zero and addresses are sure to be far from where words wrap.
+            let is_safe = shape.rest.is_zero() || shape.rest.pointer(c.g).is_some();
+            let is_narrow = shape.ty.bytes() <= 4 && is_safe;
             hull.extend(b, element.stretch(c, &shape.slope, ends, is_narrow));
         }
     }
