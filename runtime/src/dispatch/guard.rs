@@ -163,11 +163,13 @@ pub fn check(
 }
 
 /// Whether a trial would add only a tenth to the time of so many calls, should the loop then end.
-/// Or this size has come before, and the calls that are still to come will repay it.
-fn is_trial_due(job: Job, calls: u64) -> bool {
+/// Or it is the first, this size has come before, and the calls still to come will repay it.
+fn is_trial_due(job: Job, calls: u64, is_untried: bool) -> bool {
     let (threads, rounds) = (job.threads as u64, job.call.rounds);
     calls >= 10 * TRIAL_WORK.saturating_sub(threads) / threads
-        || !job.is_first && rounds.saturating_sub(calls).saturating_mul(threads - 1) > TRIAL_WORK
+        || is_untried
+            && !job.is_first
+            && rounds.saturating_sub(calls).saturating_mul(threads - 1) > TRIAL_WORK
 }
 
 /// Whether to attempt a strategy, after so many calls of this size. One whose guards would cost
@@ -203,10 +205,14 @@ pub fn is_worth_trying(
     } else {
         100
     } / threads;
+    let trials = &workspace.trials;
+    let waits = job.plan.kind() == Kind::Sandboxed
+        && !trials.may_replay(Parts::of(job, entry))
+        && !is_trial_due(job, calls, !trials.has_begun);
     match standing {
+        _ if waits => Err(Refusal::Early),
         Standing::Works => Ok(()),
         _ if job.plan.kind() == Kind::Watched => Ok(()),
-        _ if job.plan.kind() == Kind::Sandboxed && !is_trial_due(job, calls) => Err(Refusal::Early),
         Standing::New
             if guards + body > MOST_SHARE
                 && !entry.has_repeated()

@@ -289,8 +289,7 @@ pub fn run(
         }
         Kind::Private => private::run(job, entry, workspace, &totals),
         Kind::Sandboxed => {
-            let (grid, records) = (entry.grid, &entry.records);
-            let name = workspace.trials.run(Parts { job, grid, records }, &totals);
+            let name = workspace.trials.run(Parts::of(job, entry), &totals);
             name.inspect(|_| fold_chunks(call, entry))
         }
         Kind::Trailing => link.and_then(|link| trailing::run(job, entry, workspace, &totals, link)),

@@ -5,6 +5,7 @@
 
 use super::private::copy_limit;
 use super::{Grid, Job, Totals, Worker, part};
+use crate::dispatch::reuse::Entry;
 use crate::generated::{Extra, Plan, Records};
 use crate::profile::{self, Phase};
 use crate::sandbox::replay::{self, Steering};
@@ -32,6 +33,8 @@ pub struct Trials {
     last: Option<(Shape, Steering)>,
     /// Whether that trial has served a second call.
     has_paid: bool,
+    /// Whether any call has had a trial.
+    pub has_begun: bool,
 }
 
 /// The values from the function, and where each part ends.
@@ -46,7 +49,15 @@ pub struct Parts<'a> {
     pub records: &'a Records,
 }
 
-impl Parts<'_> {
+impl<'a> Parts<'a> {
+    pub fn of(job: Job<'a>, entry: &'a Entry) -> Parts<'a> {
+        Parts {
+            job,
+            grid: entry.grid,
+            records: &entry.records,
+        }
+    }
+
     fn count(self) -> usize {
         self.job.threads.min(self.grid.chunks)
     }
@@ -157,6 +168,11 @@ impl Trials {
         self.try_out(parts).is_some()
     }
 
+    /// Whether the last trial was of a call with the same values from the function.
+    pub fn may_replay(&self, parts: Parts) -> bool {
+        (self.last.as_ref()).is_some_and(|(own, _)| *own == parts.shape())
+    }
+
     /// Whether a trial now would be the first, or would follow one that was of use.
     pub(super) fn is_promising(&self) -> bool {
         self.last.is_none() || self.has_paid
@@ -169,6 +185,7 @@ impl Trials {
         if self.has_paid {
             profile::guard_reused();
         } else {
+            self.has_begun = true;
             profile::phase(Phase::Inspector);
             self.try_out(parts)?;
             profile::guard_passed();
