@@ -243,6 +243,8 @@ pub struct Array {
     pub range: u64,
     /// In a sandbox: nonzero if addresses or branches depend on what it holds.
     pub steers: u64,
+    /// In a sandbox: 0, or one more than the slot of the key that says only where the array starts.
+    pub base: u64,
 }
 
 #[repr(u64)]

@@ -12,7 +12,7 @@ use crate::sandbox::replay::{self, Steering};
 use crate::sandbox::{self, Fault, Sandbox};
 use crate::settings;
 use crate::team::in_parts;
-use compass_abi::{Program, Role};
+use compass_abi::{Array, Program, Role};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -30,14 +30,21 @@ fn running_totals(plan: Plan) -> impl Iterator<Item = (usize, u64)> {
 #[derive(Default)]
 pub struct Trials {
     parts: Vec<Mutex<Sandbox>>,
-    last: Option<(Shape, Steering)>,
+    last: Option<Trial>,
     /// Whether that trial has served a second call.
     has_paid: bool,
     /// Whether any call has had a trial.
     pub has_begun: bool,
 }
 
-/// The values from the function, and where each part ends.
+struct Trial {
+    shape: Shape,
+    /// Where each array starts, if it can move.
+    bases: Vec<u64>,
+    steering: Steering,
+}
+
+/// The other values from the function, and where each part ends.
 #[derive(PartialEq)]
 struct Shape(Vec<u64>, Vec<u64>);
 
@@ -68,7 +75,21 @@ impl<'a> Parts<'a> {
 
     fn shape(self) -> Shape {
         let ends = (0..self.count()).map(|own| self.grid.range(self.chunks(own).end - 1).end);
-        Shape(self.job.call.key().to_vec(), ends.collect())
+        let arrays = self.job.plan.arrays();
+        let key = self.job.call.key().iter().zip(1..);
+        let key = key.filter(|&(_, slot)| arrays.iter().all(|array| array.base != slot));
+        Shape(key.map(|(&word, _)| word).collect(), ends.collect())
+    }
+
+    fn bases(self) -> Vec<u64> {
+        let (arrays, key) = (self.job.plan.arrays().iter(), self.job.call.key());
+        let base = |array: &Array| {
+            array
+                .base
+                .checked_sub(1)
+                .map_or(0, |slot| key[slot as usize])
+        };
+        arrays.map(base).collect()
     }
 
     /// Runs each part once: on trial, or for real with the given body. Returns the code of the
@@ -170,7 +191,7 @@ impl Trials {
 
     /// Whether the last trial was of a call with the same values from the function.
     pub fn may_replay(&self, parts: Parts) -> bool {
-        (self.last.as_ref()).is_some_and(|(own, _)| *own == parts.shape())
+        (self.last.as_ref()).is_some_and(|last| last.shape == parts.shape())
     }
 
     /// Whether a trial now would be the first, or would follow one that was of use.
@@ -178,10 +199,26 @@ impl Trials {
         self.last.is_none() || self.has_paid
     }
 
+    /// The last trial, moved to this call's workspaces, if it holds for the call.
+    fn recall(&mut self, parts: Parts) -> Option<Trial> {
+        let mut last = self
+            .last
+            .take()
+            .filter(|last| last.shape == parts.shape())?;
+        let (mut sandboxes, bases) = (self.opened(parts), parts.bases());
+        for (number, (new, old)) in bases.iter().zip(&last.bases).enumerate() {
+            if new != old {
+                last.steering
+                    .shift(&mut sandboxes, number, new.wrapping_sub(*old));
+            }
+        }
+        (last.steering.is_current(sandboxes[0])).then_some(Trial { bases, ..last })
+    }
+
     pub(super) fn run(&mut self, parts: Parts, totals: &Totals) -> Option<&'static str> {
-        let (shape, replay) = (parts.shape(), parts.job.plan.helper()?);
-        let repeats = |(own, steering): &(Shape, Steering)| *own == shape && steering.is_current();
-        self.has_paid = self.last.as_ref().is_some_and(repeats);
+        let replay = parts.job.plan.helper()?;
+        self.last = self.recall(parts);
+        self.has_paid = self.last.is_some();
         if self.has_paid {
             profile::guard_reused();
         } else {
@@ -194,7 +231,11 @@ impl Trials {
                 .reuse
                 .then(|| Steering::of(&shared(&sandboxes)));
             replay::prepare(&mut sandboxes);
-            self.last = steering.flatten().map(|steering| (shape, steering));
+            self.last = steering.flatten().map(|steering| Trial {
+                shape: parts.shape(),
+                bases: parts.bases(),
+                steering,
+            });
         }
         profile::phase(Phase::Executor);
         parts.run(&self.parts, Some((replay, totals)));

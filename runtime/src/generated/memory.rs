@@ -28,6 +28,10 @@ impl Span {
         (start < end).then_some(Span { start, end })
     }
 
+    pub fn shifted(self, by: u64) -> Span {
+        Span::new(self.start.wrapping_add(by), self.len())
+    }
+
     pub fn len(self) -> u64 {
         self.end.wrapping_sub(self.start)
     }

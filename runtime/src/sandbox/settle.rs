@@ -64,13 +64,19 @@ pub(super) fn hull(parts: &[&Sandbox], number: usize) -> Option<Span> {
     hulls.reduce(Span::union)
 }
 
+/// Whether the hull of an array that is copied meets another's.
+pub(super) fn overlap(sandbox: &Sandbox, hulls: &[Option<Span>]) -> bool {
+    let meets =
+        |own: usize, other: usize| hulls[own]?.shared(hulls[other].filter(|_| own != other)?);
+    let mut copies = (0..hulls.len()).filter(|&number| sandbox.is_copy(number));
+    copies.any(|own| (0..hulls.len()).any(|other| meets(own, other).is_some()))
+}
+
 pub fn find_fault(parts: &[&Sandbox]) -> Option<Fault> {
     let count = parts[0].arrays.len();
     let hulls: Vec<_> = (0..count).map(|number| hull(parts, number)).collect();
     let copies = (0..count).filter(|&number| parts[0].is_copy(number));
-    let meets =
-        |own: usize, other: usize| hulls[own]?.shared(hulls[other].filter(|_| own != other)?);
-    if (copies.clone()).any(|own| (0..count).any(|other| meets(own, other).is_some())) {
+    if overlap(parts[0], &hulls) {
         return Some(Fault::Overlap);
     }
     let is_fresh = |later: usize, earlier: usize| {

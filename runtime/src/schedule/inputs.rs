@@ -149,6 +149,12 @@ impl Kept {
         Some(kept)
     }
 
+    /// From now on it stands for the memory so many bytes further on.
+    pub fn shift(&mut self, by: u64) {
+        let pieces = self.loads.iter_mut().flatten();
+        pieces.for_each(|(span, _)| *span = span.shifted(by));
+    }
+
     /// Whether the program's memory still equals the copy.
     pub fn is_current(&self) -> bool {
         profile::phase(Phase::Guard);

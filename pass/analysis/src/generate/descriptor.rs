@@ -193,7 +193,14 @@ impl Generator<'_> {
                 strategy,
             )),
         };
-        let arrays = strategy.arrays.iter().map(|array| {
+        let arrays = strategy.arrays.iter().enumerate().map(|(pane, array)| {
+            let can_move = matches!(&strategy.helper, Helper::Sandbox(sandbox)
+                if sandbox.can_move(self.g, &self.plan.nest, pane, array));
+            let base = self
+                .context
+                .values()
+                .into_iter()
+                .find(|&(own, _)| can_move && own == array.array);
             [
                 array.role as u64,
                 array.hull.into(),
@@ -201,6 +208,7 @@ impl Generator<'_> {
                 array.step as u64,
                 array.range.into(),
                 array.steers.into(),
+                base.map_or(0, |(_, slot)| u64::from(slot) + 1),
             ]
             .map(Word::Int)
             .into()

@@ -116,6 +116,28 @@ fn has_one_object(g: &Graph, nest: &Nest, access: &Access) -> bool {
 }
 
 impl Sandbox {
+    /// Whether all accesses of a pane are offsets from its array's start, and nothing else depends
+    /// on that. A trial then holds for the same workspace at another address.
+    pub fn can_move(&self, g: &Graph, nest: &Nest, pane: usize, array: &Array) -> bool {
+        let (mut work, mut reached) = (vec![array.array], 0);
+        while let Some(value) = work.pop() {
+            for &user in nest.users(value) {
+                match g[user].op {
+                    _ if g[user].args[1..].contains(&value) => return false,
+                    Op::Index(_) if !nest.is_result(user) => work.push(user),
+                    _ if self.panes.get(&user) == Some(&pane) => reached += 1,
+                    _ => return false,
+                }
+            }
+        }
+        let is_own = |access: &Access| self.panes.get(&access.inst) == Some(&pane);
+        let mut others = nest.accesses.iter().filter(|access| !is_own(access));
+        matches!(array.role, Role::Marker | Role::Scratch)
+            && others.all(|access| access.form.values().all(|value| value != array.array))
+            && !g.defines(nest.top, array.array)
+            && reached == self.panes.values().filter(|&&own| own == pane).count()
+    }
+
     /// Gives a pane to each array that the nest writes.
     fn copy_written(&mut self, g: &Graph, nest: &Nest, arrays: &mut Vec<Array>) -> Option<()> {
         for write in nest.accesses.iter().filter(|access| access.writes) {
