@@ -95,7 +95,7 @@ impl<'a> Stage<'a> {
     /// Runs the first of the loop's common guards that passes. A pass over the whole call leaves
     /// its measures in every chunk's record, as bounds on the chunk's own.
     fn common(self, workspace: &mut Workspace) -> Result<(), Failure> {
-        let shares_arrays = self.call.of.plans().any(|plan| plan.kind() == Kind::Owned);
+        let shares_arrays = self.call.of.has(Kind::Owned);
         let guard = |passes: &[Pass], workspace: &mut Workspace| {
             passes.iter().enumerate().try_for_each(|(at, pass)| {
                 self.pass(pass, workspace)?;

@@ -169,7 +169,7 @@ impl Inner {
             of.gate.floor.store(least * WORK_PER_NANOSECOND, Relaxed);
         }
         // Such a loop gains only with its leaders, and each way is timed together with them.
-        let trails = of.plans().any(|plan| plan.kind() == Kind::Trailing);
+        let trails = of.has(Kind::Trailing);
         if trails && !link.has_leader() {
             return 0;
         }

@@ -83,6 +83,10 @@ impl Loop {
         rows(&self.0.strategies).iter().map(Plan)
     }
 
+    pub fn has(self, kind: Kind) -> bool {
+        self.plans().any(|plan| plan.kind() == kind)
+    }
+
     pub fn pattern(self) -> impl Iterator<Item = usize> {
         rows(&self.0.pattern).iter().map(|&slot| slot as usize)
     }
@@ -263,7 +267,7 @@ impl Call {
             context,
             whole,
             count: whole.get(COUNT_SLOT as u64),
-            rounds: match of.plans().any(|plan| plan.kind() == Kind::Sandboxed) {
+            rounds: match of.has(Kind::Sandboxed) {
                 true => whole.get(ROUNDS_SLOT as u64),
                 false => 0,
             },

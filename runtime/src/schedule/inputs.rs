@@ -1,6 +1,6 @@
 //! The memory that a loop's guards and inspectors read, and a copy to compare it with.
 
-use super::{Allowance, filled, in_stretches, push};
+use super::{Allowance, SCATTER, filled, in_stretches, push};
 use crate::execute::part;
 use crate::generated::{Bytes, Call, Records, Span, Touch};
 use crate::profile::{self, Phase};
@@ -15,7 +15,6 @@ const MAX_GAP: u64 = 8;
 /// Rows that are read again and again are found in a table with this many bits of address, by a
 /// multiple of where they end.
 const RECENT_BITS: u32 = 11;
-const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// For each load, the spans that it reads and those just before do not. A load's addresses depend
 /// only on what earlier loads read, so they are there to compare if all earlier ones are unchanged.

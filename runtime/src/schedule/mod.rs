@@ -32,6 +32,9 @@ const LEAST_SPEEDUP: u64 = 115;
 /// Each thread that goes through a call's reports has at least this many iterations.
 const LEAST_ITERATIONS: usize = 4096;
 
+/// A product with this has top bits that depend on all bits of the other factor.
+const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+
 static HELD_BYTES: AtomicU64 = AtomicU64::new(0);
 
 /// A part of the memory that is kept between calls.

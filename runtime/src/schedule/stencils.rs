@@ -1,6 +1,6 @@
 //! The table from which bodies take their rows' indices: see [`ENTRIES_SLOT`].
 
-use super::{Allowance, filled, in_stretches};
+use super::{Allowance, SCATTER, filled, in_stretches};
 use crate::generated::{Bytes, Call, Element, Records, Span, Touch};
 use crate::{profile, team};
 use compass_abi::{ENTRIES_SLOT, STENCILS_SLOT};
@@ -15,7 +15,6 @@ const BUILDING_BYTES: u64 = 200;
 const SPARE_BYTES: u64 = 32 << 10;
 /// Earlier stencils are found in a table with this many bits of their hash.
 const KNOWN_BITS: u32 = 10;
-const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub struct Stencils {
     entries: Bytes,
@@ -79,9 +78,11 @@ impl Part {
 impl Stencils {
     /// Whether a table would have repaid itself in so many calls, to judge by a few rows.
     pub fn would_have_paid(call: Call, records: &Records, calls: u32) -> bool {
+        let Some(program) = call.of.rows else {
+            return false;
+        };
         let mut bytes = 0;
-        let sample = (0..SAMPLED_ROWS).map(|row| row * call.count / SAMPLED_ROWS);
-        for (row, program) in sample.zip(call.of.rows.into_iter().cycle()) {
+        for row in (0..SAMPLED_ROWS).map(|row| row * call.count / SAMPLED_ROWS) {
             call.trace(program, row..row + 1, records.get(0), |rows| {
                 bytes += rows.iter().map(|row| row.span.len()).sum::<u64>()
             });
